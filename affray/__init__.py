@@ -1,0 +1,1 @@
+"""Affray: a tactical AI sandbox for two tabletop combat systems."""

@@ -1,0 +1,1 @@
+"""Studies of many fights, as functions that return data."""

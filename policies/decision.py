@@ -1,0 +1,83 @@
+"""What a policy written in plain Python is shown, and what it returns."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+import numpy as np
+
+from affray.rules import play
+from affray.rules.actions import target_of
+from affray.rules.dice import Stream
+from affray.rules.terms import NOBODY, Phase
+from affray.viewer.status import CombatantView
+
+if TYPE_CHECKING:
+    from affray.policies.match import Match
+
+Action: TypeAlias = int | str
+Option = TypeVar("Option")
+
+
+class Decision:
+    """One side must decide. It is valid only during the call that receives it."""
+
+    def __init__(self, match: "Match", side: int, asked: list[int]) -> None:
+        self.match, self._side, self._asked = match, side, asked
+        self.side: str = match.arena.sides[side]
+        self.members: list[CombatantView] = [match.views[i] for i in asked]
+        self.action_names: list[str] = match.arena.action_names
+
+    @property
+    def round(self) -> int:
+        return self.match.round
+
+    @property
+    def phase(self) -> str:
+        """`declare`, `declare_openly` or `reply` under R.A.W; otherwise `turn` or `defend`."""
+        return Phase(self.match.fight.head["phase"]).word
+
+    @property
+    def allies(self) -> list[CombatantView]:
+        return [self.match.views[i] for i in self.match.arena.members[self._side]]
+
+    @property
+    def foes(self) -> list[CombatantView]:
+        return [self.match.views[i] for i in self.match.arena.members[1 - self._side]]
+
+    @functools.cached_property
+    def _seen(self) -> tuple[np.ndarray, np.ndarray]:
+        first, count = self._asked[0], self._asked[-1] + 1 - self._asked[0]
+        observations, masks = self.match.observe(first, count)
+        if count == len(self._asked):
+            return observations, masks
+        rows = np.subtract(self._asked, first)
+        return observations[rows], masks[rows]
+
+    @property
+    def observations(self) -> np.ndarray:
+        """A row for each of `members`, as the environments give it."""
+        return self._seen[0]
+
+    @property
+    def masks(self) -> np.ndarray:
+        return self._seen[1]
+
+    def legal(self, member: CombatantView) -> list[str]:
+        return self.match.legal(member.index)
+
+    def target(self, member: CombatantView, action: Action) -> CombatantView | None:
+        """Whom an action's slot means for this member."""
+        number = self.match.arena.action_number(action, member.agent)
+        target = target_of(self.match.fight, member.index, number)
+        return None if target == NOBODY else self.match.views[target]
+
+    def choose(self, options: Sequence[Option]) -> Option:
+        """One at random, from the side's own stream, so that the fight's seed repeats it."""
+        if len(options) == 0:
+            raise IndexError("There is nothing to choose from.")
+        return options[play.draw(self.match.fight, int(Stream.POLICY) + self._side, len(options))]
+
+
+# It returns an action for each of `members`: a list in their order, or a dict by agent.
+Policy: TypeAlias = Callable[[Decision], Sequence[Action] | Mapping[str, Action]]

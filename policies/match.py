@@ -1,0 +1,129 @@
+"""One fight, driven from Python by a policy for each side."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from affray.policies.decision import Decision, Policy
+from affray.policies.names import DEFAULT, SCRIPTS, Policies, by_side
+from affray.policies.scripted.scripts import Script, run_script
+from affray.rules import dice, events, play
+from affray.rules.errors import AffrayError
+from affray.rules.fight import Fight
+from affray.scenarios import Arena
+from affray.viewer.status import CombatantView, Outcome, outcome_of
+
+
+class Match:
+    """With `record`, `events` holds everything that has happened since the last reset."""
+
+    def __init__(
+        self,
+        arena: Arena,
+        policies: Policies = None,
+        record: bool = False,
+        fight: Fight | None = None,
+    ) -> None:
+        self.arena = arena
+        self.fight = fight or arena.new_fight(events=64 * len(arena.agents) if record else 0)
+        chosen = by_side(arena, policies)
+        self.policies: list[Script | Policy] = [chosen.get(s, SCRIPTS[DEFAULT]) for s in range(2)]
+        self.events: list[SimpleNamespace] = []
+        self.seeded = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "views"}
+
+    @functools.cached_property
+    def views(self) -> list[CombatantView]:
+        return [CombatantView(self.arena, self.fight, i) for i in range(len(self.arena.agents))]
+
+    @property
+    def round(self) -> int:
+        return int(self.fight.head["round"])
+
+    @property
+    def over(self) -> bool:
+        return bool(self.fight.head["ending"])
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return outcome_of(self.arena, self.fight)
+
+    def reset(self, seed: int | None = None, number: int = 0) -> None:
+        """Start run `number` of a seed. With no seed, go on to the run's next fight."""
+        if seed is not None or not self.seeded:
+            play.reseed(self.fight, seed, number)
+            self.seeded = True
+        self.events = []
+        self._play(play.start)
+
+    def asked(self, side: int) -> list[int]:
+        """The members who must decide now."""
+        return self._listed[: play.list_asked(self.fight, side, self._listed)].tolist()
+
+    @functools.cached_property
+    def _listed(self) -> np.ndarray:
+        return np.zeros(len(self.arena.agents), np.int64)
+
+    def observe(self, first: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+        observations = np.empty((count, len(self.arena.observation_names)), np.float32)
+        masks = np.empty((count, len(self.arena.action_names)), np.int8)
+        play.observe(self.fight, first, observations, masks)
+        return observations, masks
+
+    def legal(self, i: int) -> list[str]:
+        names = self.arena.action_names
+        return [names[action] for action in self.observe(i, 1)[1][0].nonzero()[0].tolist()]
+
+    def declare(self, side: int, asked: list[int] | None = None) -> None:
+        """Have the side's policy write its choices, for all who are asked or for some."""
+        policy = self.policies[side]
+        if isinstance(policy, Script):
+            run_script(self.fight, side, int(policy))
+            return
+        asked = self.asked(side) if asked is None else asked
+        if not asked:
+            return
+        agents = [self.arena.agents[i] for i in asked]
+        actions: Any = policy(Decision(self, side, asked))
+        if isinstance(actions, Mapping) and actions.keys() == set(agents):
+            actions = [actions[agent] for agent in agents]
+        listed = isinstance(actions, Sequence | np.ndarray) and not isinstance(actions, str)
+        if not listed or len(actions) != len(asked):
+            raise AffrayError(
+                f"The policy of {self.arena.sides[side]} returned {actions!r:.80}. Return one"
+                f" action for each of {', '.join(agents[:8])}: a list, or a dict by agent."
+            )
+        for i, agent, action in zip(asked, agents, actions, strict=True):
+            self.fight.choices[i] = self.arena.action_number(action, agent)
+
+    def resolve(self, rolls: Sequence[int] | None = None) -> None:
+        """Carry out the choices. `rolls` gives each die's face, in the order that they are needed."""
+        self._play(play.step, rolls)
+
+    def step(self) -> None:
+        self.declare(0)
+        self.declare(1)
+        self.resolve()
+
+    def _play(self, entry: Any, rolls: Sequence[int] | None = None) -> None:
+        fight = self.fight
+        if rolls is None and not len(fight.events):
+            entry(fight)
+            return
+        before = fight.block.copy()
+        while True:
+            fight.work["events"] = 0
+            with nullcontext() if rolls is None else dice.given(fight, rolls):
+                entry(fight)
+            if fight.work["events"] <= len(fight.events):
+                break
+            # The dice are in the state, so the step plays out the same with more room.
+            fight.regrow("events", 2 * int(fight.work["events"]))
+            fight.block[:] = before
+        self.events += events.drain(fight)

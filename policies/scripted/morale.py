@@ -1,0 +1,66 @@
+"""The tactician's view of how the fight is going, under either rule set."""
+
+from affray.rules.endings import still_active
+from affray.rules.fight import Fight, is_active, members
+from affray.rules.jit import hook, inlined, kernel
+from affray.rules.terms import Fate
+
+_HOPELESS = 0.2  # a share of the foes' might
+_DEATHS_PER_HARM = 0.7  # the victors spread their wounds, so fewer die than the harm suggests
+
+
+@hook
+def threat_of(fight: Fight, i: int) -> float:
+    """Roughly, the damage that i deals in a round."""
+    raise NotImplementedError
+
+
+@kernel
+def might_ratio(fight: Fight, side: int) -> float:
+    """Lanchester's square law: Health times damage, ours over theirs. Notes each one's threat."""
+    ours = theirs = 0.0
+    for whose in range(2):
+        health = threat = 0.0
+        for i in members(fight, whose):
+            unit = fight.units[i]
+            if is_active(unit):
+                fight.notes[i]["threat"] = threat_of(fight, i)
+                fighting = 1.0 if unit["band"] == 0 or whose == side else 0.3
+                health += unit["health"] * fighting
+                threat += fight.notes[i]["threat"] * fighting
+        if whose == side:
+            ours = health * threat
+        else:
+            theirs = health * threat
+    return ours / theirs
+
+
+@inlined
+def _share(fight: Fight, side: int) -> float:
+    return still_active(fight, side) / fight.teams[side]["count"]
+
+
+@inlined
+def toll(fight: Fight, victors: int, ratio: float) -> float:
+    """The score that the victors can expect to lose in finishing a side with this much might."""
+    worth = fight.teams[victors]["worth"]
+    harm = 1 - max(1 - ratio, 0.0) ** 0.5
+    return _DEATHS_PER_HARM * harm * _share(fight, victors) * (worth[Fate.STANDING] - worth[Fate.DEAD])
+
+
+@inlined
+def spared(fight: Fight, side: int, fate: int) -> float:
+    """The score that a side keeps if all who are active meet this fate and do not die."""
+    worth = fight.teams[side]["worth"]
+    return _share(fight, side) * (worth[fate] - worth[Fate.DEAD])
+
+
+@inlined
+def should_run(fight: Fight, i: int, ratio: float) -> bool:
+    """When the fight is lost and running saves more than standing would cost the foes."""
+    unit = fight.units[i]
+    side = unit["side"]
+    if unit["band"] or unit["prize"] * fight.teams[side]["count"] >= 1000:
+        return ratio < 1.5 or unit["band"] > 0
+    harm_done = fight.teams[side]["malice"] * toll(fight, 1 - side, ratio)
+    return ratio < _HOPELESS * 2 and 0.5 * spared(fight, side, Fate.ESCAPED) > harm_done

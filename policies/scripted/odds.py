@@ -1,0 +1,67 @@
+"""What a script expects of an attack. The rules supply every number."""
+
+from affray.rules.dice import chance_to_reach
+from affray.rules.fight import Fight
+from affray.rules.jit import hook, inlined
+from affray.rules.percentile import PercentileFight
+from affray.rules.percentile.ladder import Degree, ladder
+from affray.rules.percentile.modifiers import attack_skill
+from affray.rules.percentile.sheet import NEVER_JAMS
+from affray.rules.raw import RawFight
+from affray.rules.raw.attacks import attack_stat, damage_of
+from affray.rules.raw.sheet import stat_of
+from affray.rules.terms import Kind
+
+
+@hook
+def expected_damage(fight: Fight, i: int, kind: int, j: int) -> float:
+    """Of an ATTACK or a SHOOT that is legal now."""
+    raise NotImplementedError
+
+
+@inlined
+def raw_chance(fight: RawFight, i: int, kind: int, j: int) -> float:
+    unit, foe = fight.units[i], fight.units[j]
+    chance = chance_to_reach(stat_of(unit, attack_stat(fight, kind, j, unit["aim"])), foe["ac"])
+    return 0.0 if (kind == Kind.ATTACK) & (foe["band"] > 0) else chance  # it will keep running
+
+
+@expected_damage.register(RawFight)
+@inlined
+def _raw_damage(fight: RawFight, i: int, kind: int, j: int) -> float:
+    return raw_chance(fight, i, kind, j) * damage_of(fight.units[i], kind)
+
+
+@inlined
+def _or_better(skill: int, degree: int) -> float:
+    return max(ladder(skill, NEVER_JAMS)[degree], 0) * 0.01
+
+
+@inlined
+def success(skill: int) -> float:
+    return _or_better(skill, Degree.REGULAR)
+
+
+@inlined
+def percentile_damage(fight: PercentileFight, skill: int, dice: int, j: int) -> float:
+    """Of one attack. Taking armor off the mean understates a weak weapon, hence the floor."""
+    roll, armor = fight.rolls[dice], fight.units[j]["armor"]
+    extreme = _or_better(skill, Degree.EXTREME)
+    most = max(roll["highest"] - armor, 0)
+    usual = max(float(roll["mean"]) - armor, most / 4, 0.01)
+    return extreme * most + (success(skill) - extreme) * usual
+
+
+@inlined
+def volley(fight: PercentileFight, i: int, kind: int, skill: int, j: int) -> float:
+    """The damage of a whole Attack action at this skill."""
+    unit = fight.units[i]
+    if kind == Kind.ATTACK:
+        return unit["swings"] * percentile_damage(fight, skill, unit["melee_dice"], j)
+    shots = unit["shots"] if unit["ammo"] < 0 else min(unit["shots"], unit["ammo"])
+    return shots * percentile_damage(fight, skill, unit["ranged_dice"], j)
+
+
+@expected_damage.register(PercentileFight)
+def _percentile_damage(fight: PercentileFight, i: int, kind: int, j: int) -> float:
+    return volley(fight, i, kind, attack_skill(fight, i, kind, 0, j), j)

@@ -1,0 +1,142 @@
+"""Moves that get somewhere: toward a cell, or toward whichever foe is the shortest walk away."""
+
+from affray.policies.scripted.choosing import NOTHING, elect, offer, open_ballot, toss
+from affray.rules.actions import is_legal, move_action, stride
+from affray.rules.fight import Fight, is_active, members
+from affray.rules.jit import inlined, kernel
+from affray.rules.routes import approach, claim, claimant, new_base, paint_bodies
+from affray.rules.slots import in_slot
+from affray.rules.terms import NOBODY
+from affray.rules.terrain import (
+    FAR,
+    NEAR,
+    can_step,
+    distance,
+    neighbour,
+    step_along,
+    straight_line,
+    walk,
+)
+
+NO_CELL = -1
+
+
+@inlined
+def survey_bodies(fight: Fight) -> None:
+    """Once for each side's decision. Allies then claim the cells that they mean to move to."""
+    if not fight.mind["painted"]:
+        fight.mind["painted"] = 1
+        paint_bodies(fight)
+
+
+@inlined
+def move_to(fight: Fight, i: int, cell: int) -> int:
+    here, there = fight.cells[fight.units[i]["cell"]], fight.cells[cell]
+    return move_action(fight, there["x"] - here["x"], there["y"] - here["y"])
+
+
+@inlined
+def free_cell(fight: Fight, i: int, dx: int, dy: int) -> int:
+    """The cell at this offset, if i could move there and nobody else has claimed it."""
+    start = fight.units[i]["cell"]
+    cell = start + dy * fight.board["width"] + dx
+    if cell == start or not is_legal(fight, i, move_action(fight, dx, dy)):
+        return NO_CELL
+    return cell if claimant(fight, cell) == NOBODY else NO_CELL
+
+
+@inlined
+def book(fight: Fight, i: int, action: int) -> int:
+    """Keep allies from contesting the cell that this move ends on."""
+    if action > 0:
+        move, start = fight.actions[action], fight.units[i]["cell"]
+        fight.claims[start] = 0
+        claim(fight, start + move["dy"] * fight.board["width"] + move["dx"], i)
+    return action
+
+
+@kernel
+def move_toward(fight: Fight, i: int, goal: int, keep: int) -> int:
+    """For a goal whose walk is known."""
+    unit = fight.units[i]
+    survey_bodies(fight)
+    count = approach(fight, unit["side"], unit["cell"], goal, stride(fight, i), keep)
+    action = move_to(fight, i, fight.ties[toss(fight, i, count)])
+    return book(fight, i, action) if action and is_legal(fight, i, action) else NOTHING
+
+
+@inlined
+def nearest_foe(fight: Fight, i: int) -> int:
+    unit, nearest, least, tied = fight.units[i], NOBODY, 1 << 40, 0
+    for k in range(fight.setup["slots"]):
+        j = in_slot(fight, i, 1 - unit["side"], k)
+        if j != NOBODY and is_active(fight.units[j]):
+            cell = fight.units[j]["cell"]
+            rank = walk(fight, cell, unit["cell"]) << 24 | straight_line(fight, cell, unit["cell"])
+            tied = 1 if rank < least else tied + int(rank == least)
+            if rank < least or (rank == least and toss(fight, i, tied) == 0):
+                nearest, least = j, rank
+    return nearest
+
+
+@kernel
+def _beeline(fight: Fight, start: int, goal: int) -> int:
+    """A cell some way along, if heading straight for a distant goal meets no obstacle."""
+    cell, waypoint, there = start, NO_CELL, fight.cells[goal]
+    while cell != goal:
+        here = fight.cells[cell]
+        step = step_along(there["x"] - here["x"], there["y"] - here["y"])
+        if not can_step(fight, cell, step):
+            return NO_CELL
+        cell = neighbour(fight, cell, step)
+        if distance(fight, start, cell) <= NEAR // 2:
+            waypoint = cell
+    return waypoint
+
+
+@kernel
+def _spread_field(fight: Fight, side: int, wanted: int) -> bool:
+    """Walks from the nearest foe, spread only as far as this decision has needed."""
+    mind = fight.mind
+    if mind["found"] == 0:
+        mind["field"], mind["done"] = new_base(fight), 0
+        for j in members(fight, 1 - side):
+            cell = fight.units[j]["cell"]
+            if is_active(fight.units[j]) and fight.field[cell] < mind["field"]:
+                fight.field[cell], fight.frontier[mind["found"]] = mind["field"], cell
+                mind["found"] += 1
+    base, done, found = mind["field"], int(mind["done"]), int(mind["found"])
+    while done < found and fight.field[wanted] < base:
+        cell = fight.frontier[done]
+        done += 1
+        for step in range(9):
+            onward = neighbour(fight, cell, step)
+            if can_step(fight, cell, step) and fight.field[onward] < base:
+                fight.field[onward], fight.frontier[found] = fight.field[cell] + 1, onward
+                found += 1
+    mind["done"], mind["found"] = done, found
+    return fight.field[wanted] >= base
+
+
+@kernel
+def advance_on_foes(fight: Fight, i: int) -> int:
+    unit, j = fight.units[i], nearest_foe(fight, i)
+    if j == NOBODY:
+        return NOTHING
+    start, goal = unit["cell"], fight.units[j]["cell"]
+    if walk(fight, goal, start) < FAR:
+        return move_toward(fight, i, goal, 1)
+    waypoint = _beeline(fight, start, goal)
+    if waypoint != NO_CELL:
+        return move_toward(fight, i, waypoint, 0)
+    if not _spread_field(fight, unit["side"], start):
+        return NOTHING
+    survey_bodies(fight)
+    open_ballot(fight, 0.0)
+    steps = stride(fight, i)
+    for dy in range(-steps, steps + 1):
+        for dx in range(-steps, steps + 1):
+            cell = free_cell(fight, i, dx, dy)
+            if cell != NO_CELL and fight.field[cell] >= fight.mind["field"]:
+                offer(fight, move_action(fight, dx, dy), float(fight.field[start] - fight.field[cell]))
+    return book(fight, i, elect(fight, i))

@@ -1,0 +1,251 @@
+"""The tactician under the percentile system. A value is enemy damage a round removed."""
+
+from affray.policies.scripted.choosing import NOTHING, elect, offer, open_ballot
+from affray.policies.scripted.fetching import fetch
+from affray.policies.scripted.morale import should_run, threat_of
+from affray.policies.scripted.odds import expected_damage, percentile_damage, success, volley
+from affray.policies.scripted.paths import (
+    NO_CELL,
+    advance_on_foes,
+    free_cell,
+    move_toward,
+    survey_bodies,
+)
+from affray.policies.scripted.simple import coward
+from affray.rules.actions import (
+    action_for,
+    can_play,
+    card_action,
+    move_action,
+    options,
+    options_against,
+    stride,
+)
+from affray.rules.effects import card_of, in_blast, is_helpful
+from affray.rules.fight import has_body, is_active
+from affray.rules.jit import inlined, kernel
+from affray.rules.percentile import PercentileFight
+from affray.rules.percentile.legal import is_loaded
+from affray.rules.percentile.modifiers import AIM, MAX_AIM, attack_skill, range_modifier
+from affray.rules.percentile.observe import pending_damage, pending_skill
+from affray.rules.slots import in_slot
+from affray.rules.terms import MAX_CARDS, NOBODY, Effect, Kind, has
+from affray.rules.terrain import FAR, distance, in_reach, sees, walk
+
+_CAUTION = 0.15  # how much a cell's danger counts against the attack that it offers
+
+
+@threat_of.register(PercentileFight)
+@inlined
+def _threat(fight: PercentileFight, i: int) -> float:
+    unit = fight.units[i]
+    swing = success(unit["melee_skill"]) * unit["melee"] * unit["swings"]
+    shot = success(unit["ranged_skill"]) * unit["ranged"] * unit["shots"]
+    armed = unit["ammo"] != 0 or unit["spare"] > 0
+    return 0.1 + max(0.7 * swing, shot if armed else 0.0) / 10 + min(unit["cards"], 1)
+
+
+@inlined
+def _value(fight: PercentileFight, j: int, damage: float) -> float:
+    foe = fight.units[j]
+    threat = fight.notes[j]["threat"] if foe["band"] == 0 else 1.0
+    return threat * damage / (foe["health"] + foe["ward"] + damage)
+
+
+@inlined
+def _damage_from(fight: PercentileFight, i: int, cell: int, j: int, target_cell: int) -> float:
+    """What i could expect to do to j, if they stood on these cells."""
+    unit, damage = fight.units[i], 0.0
+    if in_reach(fight, cell, target_cell):
+        damage = volley(fight, i, Kind.ATTACK, unit["melee_skill"], j)
+    if is_loaded(unit) and sees(fight, cell, target_cell):
+        skill = unit["ranged_skill"] + range_modifier(unit, distance(fight, cell, target_cell))
+        damage = max(damage, volley(fight, i, Kind.SHOOT, skill, j))
+    return damage
+
+
+@kernel
+def _appraise(fight: PercentileFight, i: int, cell: int, attacking: bool) -> float:
+    """The best attack from a cell, less what standing there invites."""
+    best = danger = 0.0
+    for k in range(fight.setup["slots"]):
+        j = in_slot(fight, i, 1 - fight.units[i]["side"], k)
+        if j == NOBODY or not is_active(fight.units[j]) or fight.units[j]["band"]:
+            continue
+        foe = fight.units[j]
+        if attacking:
+            best = max(best, _value(fight, j, _damage_from(fight, i, cell, j, foe["cell"])))
+        harm = _damage_from(fight, j, foe["cell"], i, cell)
+        if walk(fight, cell, foe["cell"]) <= foe["speed"] + 1:
+            harm = max(harm, 0.5 * fight.notes[j]["threat"])
+        danger += _value(fight, i, harm)
+    if attacking and best == 0:
+        return -1e6
+    return best - _CAUTION * danger
+
+
+@kernel
+def _reposition(fight: PercentileFight, i: int, attacking: bool) -> int:
+    """A move to a better cell than this one, if there is one."""
+    survey_bodies(fight)
+    open_ballot(fight, _appraise(fight, i, fight.units[i]["cell"], attacking))
+    steps = stride(fight, i)
+    for dy in range(-steps, steps + 1):
+        for dx in range(-steps, steps + 1):
+            cell = free_cell(fight, i, dx, dy)
+            if cell != NO_CELL:
+                value = _appraise(fight, i, cell, attacking) - 1e-4 * (dx * dx + dy * dy)
+                offer(fight, move_action(fight, dx, dy), value)
+    return elect(fight, i)
+
+
+@kernel
+def _value_of_card(fight: PercentileFight, i: int, c: int, j: int) -> float:
+    unit, target = fight.units[i], fight.units[j]
+    card = card_of(fight, unit, c)
+    amount = float(fight.rolls[card["amount"]]["mean"])
+    if is_helpful(card):
+        chance = 1.0 if card["skill"] < 0 else success(unit["numbers"][card["skill"]])
+        if not is_active(target):
+            wakes = target["health"] + amount > 0 and not target["out_cold"]
+            return chance * (card["effect"] == Effect.HEAL) * (1.0 * wakes + 0.3 * target["bleeding"])
+        room = amount - target["ward"]
+        if card["effect"] == Effect.HEAL:
+            room = float(target["max_health"] - target["health"])
+        return chance * 0.7 * _value(fight, j, amount) if room >= amount else 0.0
+    skill, value = attack_skill(fight, i, Kind.CARD, c, j), 0.0
+    for side in range(2):
+        for k in range(fight.setup["slots"]):
+            other = in_slot(fight, i, side, k)
+            if other == NOBODY or not is_active(fight.units[other]):
+                continue
+            if other == j or in_blast(fight, card, target["cell"], fight.units[other]["cell"]):
+                harm = _value(fight, other, percentile_damage(fight, skill, card["amount"], other))
+                value += -2 * harm if side == unit["side"] else harm
+    return value
+
+
+@kernel
+def _offer_actions(fight: PercentileFight, i: int, kinds: int) -> None:
+    unit = fight.units[i]
+    for k in range(fight.setup["slots"]):
+        j = in_slot(fight, i, 1 - unit["side"], k)
+        if j != NOBODY and is_active(fight.units[j]):
+            fit = kinds & options_against(fight, i, j)
+            for kind in (Kind.ATTACK, Kind.SHOOT):
+                if has(fit, kind):
+                    value = _value(fight, j, expected_damage(fight, i, kind, j))
+                    offer(fight, action_for(fight, kind, k), value)
+        j = in_slot(fight, i, unit["side"], k)
+        if j != NOBODY and has(kinds & options_against(fight, i, j), Kind.AID):
+            urgency = 2.0 if _is_fading(fight, j) else 0.15
+            offer(fight, action_for(fight, Kind.AID, k), urgency * success(unit["aid"]))
+        for c in range(MAX_CARDS if has(kinds, Kind.CARD) else 0):
+            side = unit["side"] if is_helpful(card_of(fight, unit, c)) else 1 - unit["side"]
+            j = in_slot(fight, i, side, k)
+            if can_play(fight, i, c, j):
+                offer(fight, card_action(fight, c, k), _value_of_card(fight, i, c, j))
+
+
+@inlined
+def _is_fading(fight: PercentileFight, j: int) -> bool:
+    """Bleeding, and within a few rounds of death."""
+    unit = fight.units[j]
+    return unit["bleeding"] == 1 and unit["health"] + unit["con"] <= 8
+
+
+@kernel
+def _hurry_to_the_dying(fight: PercentileFight, i: int) -> int:
+    unit = fight.units[i]
+    for k in range(fight.setup["slots"] if unit["aid"] >= 40 else 0):
+        j = in_slot(fight, i, unit["side"], k)
+        if j != NOBODY and has_body(fight.units[j]) and _is_fading(fight, j):
+            steps = walk(fight, fight.units[j]["cell"], unit["cell"])
+            if steps < FAR:
+                return move_toward(fight, i, fight.units[j]["cell"], 1) if steps > 1 else 0
+    return NOTHING
+
+
+@kernel
+def _give_chase(fight: PercentileFight, i: int) -> int:
+    """Only when no foe is standing its ground."""
+    open_ballot(fight, 0.0)
+    for k in range(fight.setup["slots"]):
+        j = in_slot(fight, i, 1 - fight.units[i]["side"], k)
+        if j != NOBODY and is_active(fight.units[j]):
+            if fight.units[j]["band"] == 0:
+                return NOTHING
+            if has(options_against(fight, i, j), Kind.CHASE):
+                offer(fight, action_for(fight, Kind.CHASE, k), 1.0)
+    return elect(fight, i)
+
+
+@kernel
+def _worth_aiming(fight: PercentileFight, i: int, shot: int) -> bool:
+    """When the round is free, or when the bonus more than doubles a long shot."""
+    unit = fight.units[i]
+    j = in_slot(fight, i, 1 - unit["side"], fight.actions[shot]["slot"])
+    if unit["aiming"] == MAX_AIM or fight.units[j]["band"]:
+        return False
+    skill = attack_skill(fight, i, Kind.SHOOT, 0, j)
+    return skill < 95 if fight.sides[1 - unit["side"]]["unaware"] else skill * unit["shots"] < AIM
+
+
+@kernel
+def percentile_tactician(fight: PercentileFight, i: int, ratio: float) -> int:
+    """Step out, attack, and use a move that is left over to get behind something."""
+    unit, kinds = fight.units[i], options(fight, i)
+    if should_run(fight, i, ratio) and not unit["moved"]:
+        escape = coward(fight, i)
+        if escape:
+            return escape
+    moves, action = has(kinds, Kind.MOVE), NOTHING
+    if has(kinds, Kind.CHASE):
+        action = _give_chase(fight, i)
+    if action == NOTHING and unit["acted"]:
+        return max(_reposition(fight, i, False), 0) if moves else 0
+    if action == NOTHING and len(fight.things):
+        action = fetch(fight, i, True)
+    if action == NOTHING and moves:
+        action = _hurry_to_the_dying(fight, i)
+        moves = action == NOTHING
+    if action > 0:
+        return action
+    if has(kinds, Kind.RELOAD) and not is_loaded(unit) and not unit["engaged"]:
+        return action_for(fight, Kind.RELOAD, 0)
+    open_ballot(fight, 0.0)
+    _offer_actions(fight, i, kinds)
+    value, action = fight.mind["best"], elect(fight, i)
+    shoots = action != NOTHING and fight.actions[action]["kind"] == Kind.SHOOT
+    stalking = fight.sides[1 - unit["side"]]["unaware"] == 1 and shoots
+    if moves and not stalking and not unit["aiming"]:
+        move = _reposition(fight, i, True)
+        # Attacking from here keeps the move for taking cover afterwards.
+        if move != NOTHING and (action == NOTHING or fight.mind["best"] > 1.1 * value):
+            return move
+    if shoots and has(kinds, Kind.AIM) and _worth_aiming(fight, i, action):
+        return action_for(fight, Kind.AIM, fight.actions[action]["slot"])
+    if action == NOTHING and moves:
+        action = advance_on_foes(fight, i)
+    if action == NOTHING and has(kinds, Kind.RELOAD):
+        action = action_for(fight, Kind.RELOAD, 0)
+    return max(action, 0)
+
+
+@inlined
+def best_defence(fight: PercentileFight, i: int) -> int:
+    unit, kinds = fight.units[i], options(fight, i)
+    parries = has(kinds, Kind.PARRY) and (unit["parry"] > unit["dodge"] or not has(kinds, Kind.DODGE))
+    return action_for(fight, Kind.PARRY if parries else Kind.DODGE, 0)
+
+
+@kernel
+def worth_defending(fight: PercentileFight, i: int) -> bool:
+    """A defence costs the attack that its turn would bring."""
+    unit = fight.units[i]
+    parries = fight.actions[best_defence(fight, i)]["kind"] == Kind.PARRY
+    harm = success(pending_skill(fight)) * max(pending_damage(fight) - unit["armor"], 0.0)
+    saved = success(unit["parry"] if parries else unit["dodge"]) * _value(fight, i, harm)
+    attacker = fight.turn["attacker"]
+    reply = _damage_from(fight, i, unit["cell"], attacker, fight.units[attacker]["cell"])
+    return 1.5 * saved > _value(fight, attacker, max(reply, 0.5 * fight.notes[i]["threat"]))

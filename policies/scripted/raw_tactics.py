@@ -1,0 +1,187 @@
+"""The tactician under R.A.W. An action's value is the enemy damage a round that it removes."""
+
+from affray.policies.scripted.choosing import NOTHING, elect, offer, open_ballot
+from affray.policies.scripted.fetching import fetch
+from affray.policies.scripted.morale import should_run, spared, threat_of, toll
+from affray.policies.scripted.odds import expected_damage, raw_chance
+from affray.policies.scripted.paths import advance_on_foes, nearest_foe
+from affray.rules.actions import (
+    action_for,
+    can_play,
+    card_action,
+    move_goal,
+    options,
+    options_against,
+    target_of,
+)
+from affray.rules.dice import chance_to_reach
+from affray.rules.effects import card_of, in_blast, is_helpful
+from affray.rules.fight import is_active, members
+from affray.rules.jit import Record, inlined, kernel
+from affray.rules.raw import RawFight
+from affray.rules.raw.attacks import damage_of
+from affray.rules.raw.sheet import stat_of
+from affray.rules.slots import in_slot
+from affray.rules.terms import MAX_CARDS, NOBODY, Effect, Fate, Kind, has
+from affray.rules.terrain import distance
+
+_USUAL_AC = 8
+
+
+@threat_of.register(RawFight)
+@inlined
+def _threat(fight: RawFight, i: int) -> float:
+    unit = fight.units[i]
+    swing = chance_to_reach(unit["brawn"], _USUAL_AC) * unit["melee"]
+    shot = chance_to_reach(unit["reflex"], _USUAL_AC) * unit["ranged"]
+    return 0.1 + max(swing, shot) + min(unit["cards"], 2)
+
+
+@inlined
+def _value_of_hit(fight: RawFight, j: int, damage: int) -> float:
+    """A share of the foe's threat: one over the hits that it still takes."""
+    foe, note = fight.units[j], fight.notes[j]
+    left = foe["health"] + foe["ward"] - note["planned"]
+    threat = (note["threat"] if foe["band"] == 0 else 1.0) + foe["prize"] * 0.01
+    if left <= 0:
+        return threat * 0.3 / (1 - left)
+    return threat * damage / max(left + 0.5 * damage, 1.5 * damage)
+
+
+@kernel
+def _value_of_card(fight: RawFight, i: int, c: int, j: int) -> float:
+    unit, target = fight.units[i], fight.units[j]
+    card = card_of(fight, unit, c)
+    amount = fight.rolls[card["amount"]]["plus"]
+    if is_helpful(card):
+        room = amount - target["ward"]
+        if card["effect"] == Effect.HEAL:
+            room = target["max_health"] - target["health"] - int(fight.notes[j]["planned"])
+        foe = nearest_foe(fight, j)
+        exposed = foe != NOBODY and distance(fight, target["cell"], fight.units[foe]["cell"]) <= 4
+        gain = fight.notes[j]["threat"] * min(room, amount) / (target["health"] + amount)
+        return gain * (1.0 if exposed else 0.1) if 2 * room >= amount else 0.0
+    bonus = stat_of(unit, card["skill"])
+    value = chance_to_reach(bonus, target["ac"]) * _value_of_hit(fight, j, amount)
+    for side in range(2 if card["effect"] == Effect.BLAST else 0):
+        for k in range(fight.setup["slots"]):
+            other = in_slot(fight, j, side, k)
+            if other == NOBODY or other == j or not is_active(fight.units[other]):
+                continue
+            if in_blast(fight, card, target["cell"], fight.units[other]["cell"]):
+                harm = chance_to_reach(bonus, fight.units[other]["ac"])
+                harm *= _value_of_hit(fight, other, amount)
+                value += -1.5 * harm if side == unit["side"] else harm
+    return value
+
+
+@inlined
+def _offer_attacks(fight: RawFight, i: int, kinds: int) -> None:
+    unit = fight.units[i]
+    for k in range(fight.setup["slots"]):
+        j = in_slot(fight, i, 1 - unit["side"], k)
+        fit = 0 if j == NOBODY else kinds & options_against(fight, i, j)
+        for kind in (Kind.ATTACK, Kind.SHOOT):
+            if has(fit, kind):
+                value = raw_chance(fight, i, kind, j) * _value_of_hit(fight, j, damage_of(unit, kind))
+                offer(fight, action_for(fight, kind, k), value)
+        if has(fit, Kind.CHASE) and fight.units[j]["band"]:
+            # Shoot while there is time, and chase when one more length would lose the runner.
+            urgency = 0.8 if fight.units[j]["band"] > 1 else 0.1
+            value = urgency * _value_of_hit(fight, j, 4) / (1 + 3 * fight.notes[j]["chasers"])
+            offer(fight, action_for(fight, Kind.CHASE, k), value)
+
+
+@kernel
+def _offer_cards(fight: RawFight, i: int) -> None:
+    unit = fight.units[i]
+    for c in range(MAX_CARDS):
+        if unit["uses"][c]:
+            side = unit["side"] if is_helpful(card_of(fight, unit, c)) else 1 - unit["side"]
+            for k in range(fight.setup["slots"]):
+                j = in_slot(fight, i, side, k)
+                if can_play(fight, i, c, j):
+                    offer(fight, card_action(fight, c, k), _value_of_card(fight, i, c, j))
+
+
+@inlined
+def _note(fight: RawFight, i: int, action: int) -> None:
+    """So that allies who choose later do not overkill, heal twice or all chase one runner."""
+    entry, j = fight.actions[action], target_of(fight, i, action)
+    if entry["kind"] == Kind.CHASE:
+        fight.notes[j]["chasers"] += 1
+    elif entry["kind"] == Kind.CARD:
+        card = card_of(fight, fight.units[i], entry["detail"])
+        fight.notes[j]["planned"] += 0.8 * fight.rolls[card["amount"]]["plus"]
+    else:
+        fight.notes[j]["planned"] += expected_damage(fight, i, entry["kind"], j)
+
+
+@inlined
+def _gains_by_aiming(unit: Record) -> bool:
+    return unit["range"] > 0 and unit["wits"] > unit["reflex"]
+
+
+@kernel
+def _stalk(fight: RawFight, i: int, kinds: int, attack: int) -> int:
+    """Against unaware foes, nobody strikes or is noticed until the marksmen have aimed."""
+    unit, waiting = fight.units[i], False
+    for j in members(fight, unit["side"]):
+        ally = fight.units[j]
+        waiting = waiting or (is_active(ally) and _gains_by_aiming(ally) and not ally["aiming"])
+    if not waiting or 4 * fight.head["round"] > fight.head["max_rounds"]:
+        return NOTHING
+    if attack != NOTHING and fight.actions[attack]["kind"] <= Kind.SHOOT:
+        aim = action_for(fight, Kind.AIM, fight.actions[attack]["slot"])
+        return aim if has(kinds, Kind.AIM) else NOTHING
+    if _gains_by_aiming(unit) or not has(kinds, Kind.MOVE):
+        return NOTHING
+    move, foe = advance_on_foes(fight, i), nearest_foe(fight, i)
+    if move == NOTHING:
+        return 0
+    apart = distance(fight, move_goal(fight, i, move), fight.units[foe]["cell"])
+    return move if apart > fight.teams[1 - unit["side"]]["notice"] else 0
+
+
+@inlined
+def would_accept(fight: RawFight, victors: int, losers_ratio: float) -> bool:
+    """When finishing them would cost more than their deaths are worth."""
+    forgone = fight.teams[victors]["malice"] * spared(fight, 1 - victors, Fate.SURRENDERED)
+    return toll(fight, victors, losers_ratio) >= forgone
+
+
+@inlined
+def _should_surrender(fight: RawFight, side: int, ratio: float) -> bool:
+    if ratio > 0.5 or not would_accept(fight, 1 - side, ratio):
+        return False
+    harm_done = fight.teams[side]["malice"] * toll(fight, 1 - side, ratio)
+    return spared(fight, side, Fate.SURRENDERED) > harm_done
+
+
+@kernel
+def raw_tactician(fight: RawFight, i: int, ratio: float) -> int:
+    unit, kinds = fight.units[i], options(fight, i)
+    # Arms that are down with no offer standing mean that an offer was refused.
+    refused = unit["disarmed"] and not unit["offered"]
+    if has(kinds, Kind.SURRENDER) and not refused and _should_surrender(fight, unit["side"], ratio):
+        return action_for(fight, Kind.SURRENDER, 0)
+    if has(kinds, Kind.FLEE) and should_run(fight, i, ratio):
+        return action_for(fight, Kind.FLEE, 0)
+    if has(kinds, Kind.REARM):
+        return action_for(fight, Kind.REARM, 0)
+    open_ballot(fight, 0.0)
+    _offer_attacks(fight, i, kinds)
+    if has(kinds, Kind.CARD):
+        _offer_cards(fight, i)
+    attack = elect(fight, i)
+    action = NOTHING
+    if len(fight.things):
+        action = fetch(fight, i, attack == NOTHING)
+    if action == NOTHING and fight.sides[1 - unit["side"]]["unaware"]:
+        action = _stalk(fight, i, kinds, attack)
+    if action == NOTHING and attack != NOTHING:
+        action = attack
+        _note(fight, i, attack)
+    if action == NOTHING and has(kinds, Kind.MOVE):
+        action = advance_on_foes(fight, i)
+    return max(action, 0)

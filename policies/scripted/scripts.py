@@ -1,0 +1,116 @@
+"""Which script decides for whom, and the compiled loop that plays them."""
+
+from affray.policies.scripted.morale import might_ratio
+from affray.policies.scripted.percentile_tactics import (
+    best_defence,
+    percentile_tactician,
+    worth_defending,
+)
+from affray.policies.scripted.raw_tactics import raw_tactician, would_accept
+from affray.policies.scripted.simple import aggressive, at_random, coward, focus, skirmisher
+from affray.rules.actions import action_for
+from affray.rules.endings import is_over
+from affray.rules.fight import Fight, advance, is_asked, may_be_asked, members
+from affray.rules.jit import Term, clear, entry, hook, inlined, kernel
+from affray.rules.percentile import PercentileFight
+from affray.rules.raw import RawFight
+from affray.rules.terms import Kind, Phase
+
+
+class Script(Term):
+    NONE = 0
+    RANDOM = 1
+    AGGRESSIVE = 2
+    FOCUS = 3
+    SKIRMISHER = 4
+    COWARD = 5
+    TACTICIAN = 6
+
+
+@hook
+def tactician(fight: Fight, i: int, ratio: float) -> int:
+    raise NotImplementedError
+
+
+tactician.register(RawFight, raw_tactician)
+tactician.register(PercentileFight, percentile_tactician)
+
+
+@hook
+def answer(fight: Fight, i: int, script: int, ratio: float) -> int:
+    """A decision out of turn: the reply to a surrender, or a defence."""
+    raise NotImplementedError
+
+
+@answer.register(RawFight)
+def _reply(fight: RawFight, i: int, script: int, ratio: float) -> int:
+    accepts = script != Script.AGGRESSIVE and script != Script.FOCUS
+    if script == Script.TACTICIAN:
+        accepts = would_accept(fight, fight.units[i]["side"], 1 / ratio)
+    return action_for(fight, Kind.ACCEPT if accepts else Kind.REFUSE, 0)
+
+
+@answer.register(PercentileFight)
+def _defend(fight: PercentileFight, i: int, script: int, ratio: float) -> int:
+    defends = fight.units[i]["to_act"] == 0 or script == Script.COWARD  # its turn is over: free
+    if script == Script.TACTICIAN and not defends:
+        defends = worth_defending(fight, i)
+    return best_defence(fight, i) if defends else 0
+
+
+@kernel
+def decide(fight: Fight, side: int, script: int) -> None:
+    """Write `choices` for the members who are asked, except those marked `outside`."""
+    fight.mind["painted"] = fight.mind["found"] = 0
+    if script != Script.AGGRESSIVE and script != Script.RANDOM:
+        clear(fight.notes)
+    ratio = might_ratio(fight, side) if script == Script.TACTICIAN else 1.0
+    phase = fight.head["phase"]
+    for i in members(fight, side) if fight.head["decider"] < 0 else may_be_asked(fight):
+        if not is_asked(fight, i) or fight.outside[i]:
+            continue
+        if script == Script.RANDOM:
+            action = at_random(fight, i)
+        elif phase == Phase.REPLY or phase == Phase.DEFEND:
+            action = answer(fight, i, script, ratio)
+        elif script == Script.AGGRESSIVE:
+            action = aggressive(fight, i)
+        elif script == Script.FOCUS:
+            action = focus(fight, i)
+        elif script == Script.SKIRMISHER:
+            action = skirmisher(fight, i)
+        elif script == Script.COWARD:
+            action = coward(fight, i)
+        else:
+            action = tactician(fight, i, ratio)
+        fight.choices[i] = action
+
+
+@entry
+def run_script(fight: Fight, side: int, script: int) -> None:
+    if fight.head["asked"] >> side & 1:
+        decide(fight, side, script)
+
+
+@kernel
+def play_step(fight: Fight) -> None:
+    """One step, with `scripts` choosing for everyone who is not `outside`."""
+    for side in range(2):
+        if fight.scripts[side] and fight.head["asked"] >> side & 1:
+            decide(fight, side, fight.scripts[side])
+    advance(fight)
+
+
+@inlined
+def awaits_outside(fight: Fight) -> bool:
+    for i in may_be_asked(fight):  # noqa: SIM110  (Numba cannot compile `any`)
+        if fight.outside[i] and is_asked(fight, i):
+            return True
+    return False
+
+
+@inlined
+def play_on(fight: Fight) -> None:
+    """Until someone outside must decide, or the fight is over."""
+    while not is_over(fight) and not awaits_outside(fight):
+        play_step(fight)

@@ -1,0 +1,150 @@
+"""The simple scripts. They ask only what is legal, so each plays both rule sets."""
+
+from affray.policies.scripted.choosing import (
+    NOTHING,
+    count_legal,
+    elect,
+    nth_legal,
+    offer,
+    open_ballot,
+    toss,
+)
+from affray.policies.scripted.odds import expected_damage
+from affray.policies.scripted.paths import (
+    NO_CELL,
+    advance_on_foes,
+    book,
+    free_cell,
+    nearest_foe,
+    survey_bodies,
+)
+from affray.rules.actions import (
+    action_for,
+    move_action,
+    options,
+    options_against,
+    stride,
+    target_of,
+    write_mask,
+)
+from affray.rules.fight import Fight, is_active
+from affray.rules.jit import inlined, kernel
+from affray.rules.slots import in_slot
+from affray.rules.terms import NOBODY, Kind, Phase, has
+from affray.rules.terrain import distance, sees, walk
+
+_STRIKES = 1 << Kind.ATTACK | 1 << Kind.SHOOT
+_FINISHED = 1000.0  # a foe whom allies' attacks should already drop counts as this healthy
+
+
+@kernel
+def at_random(fight: Fight, i: int) -> int:
+    write_mask(fight, i, fight.mask)
+    return nth_legal(fight.mask, toss(fight, i, count_legal(fight.mask)))
+
+
+@inlined
+def _strike(fight: Fight, i: int, kinds: int, weakest: bool) -> int:
+    """Its better weapon on the nearest foe or the weakest; failing that, a chase."""
+    unit = fight.units[i]
+    open_ballot(fight, -1e9)
+    for k in range(fight.setup["slots"]):
+        j = in_slot(fight, i, 1 - unit["side"], k)
+        if j == NOBODY or not is_active(fight.units[j]):
+            continue
+        foe, fit = fight.units[j], kinds & options_against(fight, i, j)
+        if fit & _STRIKES:
+            swing = expected_damage(fight, i, Kind.ATTACK, j) if has(fit, Kind.ATTACK) else 0.0
+            shot = expected_damage(fight, i, Kind.SHOOT, j) if has(fit, Kind.SHOOT) else 0.0
+            cost = float(distance(fight, unit["cell"], foe["cell"]))
+            if weakest:
+                left = foe["health"] - fight.notes[j]["planned"]
+                cost = left if left > 0 else _FINISHED - left
+            if max(swing, shot) > 0 or (foe["band"] == 0 and has(fit, Kind.ATTACK)):
+                kind = Kind.SHOOT if shot > swing else Kind.ATTACK
+                offer(fight, action_for(fight, kind, k), max(swing, shot) * 1e-4 - cost)
+                continue
+        if foe["band"] and has(fit, Kind.CHASE):
+            offer(fight, action_for(fight, Kind.CHASE, k), -1e6 + foe["band"])
+    return elect(fight, i)
+
+
+@inlined
+def _make_ready(fight: Fight, kinds: int) -> int:
+    if has(kinds, Kind.REARM):
+        return action_for(fight, Kind.REARM, 0)
+    if has(kinds, Kind.RELOAD) and not has(kinds, Kind.SHOOT):
+        return action_for(fight, Kind.RELOAD, 0)
+    return NOTHING
+
+
+@inlined
+def _fight(fight: Fight, i: int, weakest: bool) -> int:
+    kinds = options(fight, i)
+    action = _make_ready(fight, kinds)
+    if action == NOTHING:
+        action = _strike(fight, i, kinds, weakest)
+    # Where a turn has both a move and an action, whoever has attacked stands its ground.
+    if action == NOTHING and has(kinds, Kind.MOVE) and kinds & _STRIKES:
+        action = advance_on_foes(fight, i)
+    return max(action, 0)
+
+
+@kernel
+def aggressive(fight: Fight, i: int) -> int:
+    """Attack the nearest foe, or close in."""
+    return _fight(fight, i, False)
+
+
+@kernel
+def focus(fight: Fight, i: int) -> int:
+    """Attack the weakest foe that the side's earlier attacks are not already likely to drop."""
+    action = _fight(fight, i, True)
+    kind = fight.actions[action]["kind"]
+    if has(_STRIKES, kind):
+        j = target_of(fight, i, action)
+        fight.notes[j]["planned"] += expected_damage(fight, i, kind, j)
+    return action
+
+
+@kernel
+def _back_away(fight: Fight, i: int) -> int:
+    """If the nearest foe could close, find a cell beyond its charge that still has it in range."""
+    unit, j = fight.units[i], nearest_foe(fight, i)
+    if j == NOBODY:
+        return NOTHING
+    foe, steps = fight.units[j], stride(fight, i)
+    charge = foe["speed"] + 1
+    if foe["band"] or walk(fight, unit["cell"], foe["cell"]) > charge:
+        return NOTHING
+    survey_bodies(fight)
+    open_ballot(fight, float(charge))
+    for dy in range(-steps, steps + 1):
+        for dx in range(-steps, steps + 1):
+            cell = free_cell(fight, i, dx, dy)
+            in_range = cell != NO_CELL and distance(fight, cell, foe["cell"]) <= unit["range"]
+            if in_range and sees(fight, cell, foe["cell"]):
+                offer(fight, move_action(fight, dx, dy), float(walk(fight, cell, foe["cell"])))
+    return book(fight, i, elect(fight, i))
+
+
+@kernel
+def skirmisher(fight: Fight, i: int) -> int:
+    """Like `focus`, but those who can shoot keep out of charging distance."""
+    # Where moving is the whole action, it gives ground only every other round, to shoot between.
+    may_give_ground = fight.head["phase"] == Phase.TURN or fight.head["round"] % 2 == 0
+    if may_give_ground and fight.units[i]["range"] and has(options(fight, i), Kind.MOVE):
+        action = _back_away(fight, i)
+        if action != NOTHING:
+            return action
+    return focus(fight, i)
+
+
+@kernel
+def coward(fight: Fight, i: int) -> int:
+    """Run. If it cannot, get loose or give up."""
+    kinds = options(fight, i)
+    for kind in (Kind.FLEE, Kind.BREAK_FREE, Kind.DISENGAGE, Kind.SURRENDER):
+        if has(kinds, kind):
+            return action_for(fight, kind, 0)
+    return 0

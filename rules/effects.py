@@ -1,0 +1,55 @@
+"""What cards, spells and items do. Each rule set rolls its own dice for them."""
+
+from affray.rules.events import Event, emit
+from affray.rules.fight import Fight, has_body
+from affray.rules.jit import Record, inlined, kernel
+from affray.rules.terms import MAX_CARDS, Effect
+from affray.rules.terrain import distance, sees
+
+
+@inlined
+def card_of(fight: Fight, unit: Record, c: int) -> Record:
+    return fight.cards[unit["role"] * MAX_CARDS + c]
+
+
+@inlined
+def is_helpful(card: Record) -> bool:
+    return card["effect"] >= Effect.HEAL
+
+
+@inlined
+def in_card_range(fight: Fight, unit: Record, c: int, target: Record) -> bool:
+    near = distance(fight, unit["cell"], target["cell"]) <= card_of(fight, unit, c)["range"]
+    return near and has_body(target) and sees(fight, unit["cell"], target["cell"])
+
+
+@inlined
+def in_blast(fight: Fight, card: Record, centre: int, cell: int) -> bool:
+    """A blast catches friend and foe alike, but not through a wall."""
+    return distance(fight, centre, cell) <= card["radius"] and sees(fight, centre, cell)
+
+
+@inlined
+def spend_card(unit: Record, c: int) -> None:
+    unit["uses"][c] -= 1
+    unit["cards"] -= 1
+
+
+@kernel
+def raise_ward(fight: Fight, i: int, j: int, amount: int) -> None:
+    """Wards do not stack: the stronger one stands."""
+    fight.units[j]["ward"] = max(fight.units[j]["ward"], amount)
+    emit(fight, Event.WARDED, i, j, (amount,))
+
+
+@inlined
+def absorb(unit: Record, damage: int) -> int:
+    """Spend the ward on this damage, and say how much it took."""
+    absorbed = min(unit["ward"], damage)
+    unit["ward"] -= absorbed
+    return absorbed
+
+
+@inlined
+def change_health(unit: Record, change: int) -> None:
+    unit["health"] = min(unit["health"] + change, unit["max_health"])

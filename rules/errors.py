@@ -1,0 +1,16 @@
+"""The one error that a user's mistake raises."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class AffrayError(ValueError):
+    """Bad input. The message names the place, the cause and, where it can, the fix."""
+
+
+def suggestion(typed: object, known: Iterable[str]) -> str:
+    """The likely fix for a name that is not among those known."""
+    names = list(known)
+    if close := get_close_matches(str(typed).strip().lower(), names, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}."

@@ -1,0 +1,198 @@
+"""The arrays that hold a fight under either rule set."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from affray.rules.jit import Record, hook, inlined, record, scratch, state, table
+from affray.rules.terms import MAX_CARDS, MAX_SLOTS, Fate, Kind
+from affray.rules.terrain import Terrain
+
+LANES = 16  # combatants whose nearest neighbours are found together
+MAX_DICE_TERMS = 3
+
+
+class Sizes(NamedTuple):
+    cells: int
+    units: int
+    things: int
+    actions: int
+    crowd: int  # `units` if a side outnumbers its slots, and otherwise 0
+    outcomes: int  # the most that one question to the dice can have
+    events: int = 0
+
+
+def unit_record(seen: str, unseen: str, **others: Any) -> np.dtype:
+    """A combatant. What observers see comes first, and `numbers` is every field by position."""
+    shared = "side fate cell role aim"
+    plain = record(f"{seen} {shared} {unseen}", uses=(np.int32, MAX_CARDS), **others)
+    assert plain.fields is not None
+    return np.dtype({**plain.fields, "numbers": (np.dtype((np.int32, plain.itemsize // 4)), 0)})
+
+
+# State. `asked` has a bit for each side that must decide; `decider` narrows it to one combatant.
+HEAD = record("round max_rounds phase asked decider ending winner")
+SIDE = record(
+    "unaware startled",
+    tally=(np.int32, len(Fate)),
+    dealt=np.int64,
+    score=np.float64,
+    paid=np.float64,
+)
+THING = record("cell holder damage range", worth=np.float64)
+SEED = record("key episode", np.uint64)
+
+# Tables.
+SETUP = record(
+    "slots allowed holds_field declares_first by_margin match_degree"
+    " melee_bonus chase_skills",
+    first=(np.int32, len(Kind)),
+)
+TEAM = record(
+    "first count unaware notice",
+    malice=np.float64,
+    damage_reward=np.float64,
+    worth=(np.float64, len(Fate)),
+)
+ACTION = record("kind slot detail dx dy")
+# `skill` is a position in the combatant's `numbers`, or -1 for a card that needs no roll.
+CARD = record("effect range radius amount skill")
+ROLL = record(
+    "plus highest",
+    mean=np.float32,
+    counts=(np.int32, MAX_DICE_TERMS),
+    sides=(np.int32, MAX_DICE_TERMS),
+)
+SPAWN = record("unit twin first_role roles first_cell cells")
+SPREAD = record("number low high")
+
+# Scratch.
+DICE = record("source used length short misfit misfit_sides shown", chance=np.float64)
+ENTRANT = record("who bonus rank roll won", key=np.int64)
+EVENT = record("kind round actor target", values=(np.int32, 7))
+WORK = record("epoch bodies claims events", np.int64)
+BOX = record("left top right bottom gap count", x=(np.int32, LANES), y=(np.int32, LANES))
+GROUP = record("", x=(np.int32, LANES), y=(np.int32, LANES), best=(np.int32, MAX_SLOTS * LANES))
+MIND = record("listed painted done found", field=np.int64, best=np.float64)
+NOTE = record("threat planned chasers", np.float64)
+
+
+class Fight(Terrain):
+    """A rule set's subclass adds `units` and `roles`, sets the constants and fills the hooks."""
+
+    TOP_SPEED: ClassVar[int]
+    SOLO_KINDS: ClassVar[tuple[Kind, ...]]  # actions that name no target
+    SLOT_KINDS: ClassVar[tuple[Kind, ...]]  # actions that name a slot, cards aside
+    SCALES: ClassVar[tuple[np.float32, ...]]  # turn the seen fields of a combatant into features
+    PER_SKILL: ClassVar[float]
+    PROMPT_FEATURES: ClassVar[int]
+    RELATION_FEATURES: ClassVar[int]
+    ruleset: ClassVar[str]
+    band_graph: ClassVar[Any]
+    seen: ClassVar[dict[str, float]]
+    prompt: ClassVar[np.dtype]
+    relation: ClassVar[np.dtype]
+    units: Any
+    roles: Any
+
+    head = state(HEAD)
+    sides = state(SIDE, lambda sizes: 2)
+    things = state(THING, lambda sizes: sizes.things)
+    nearest = state(np.int16, lambda sizes: sizes.crowd * 2 * MAX_SLOTS)
+    seed = state(SEED)
+    streams = state(np.uint64, lambda sizes: 4)
+
+    setup = table(SETUP, single=True)
+    teams = table(TEAM)
+    actions = table(ACTION)
+    moves = table(np.uint8)  # by window, the walk that each move action takes
+    around = table(np.float32)  # by window, the ground as observed
+    bands = table(np.int32)
+    cards = table(CARD)  # MAX_CARDS for each role
+    rolls = table(ROLL)
+    placed = table(THING)
+    spawns = table(SPAWN)
+    zones = table(np.int32)
+    mirror = table(np.int32)
+    spreads = table(SPREAD)
+    first_spread = table(np.int32)
+
+    choices = scratch(np.int32, lambda sizes: sizes.units)  # the input to `advance`
+    mask = scratch(np.int8, lambda sizes: sizes.actions)
+    dice = scratch(DICE)
+    script = scratch(np.int32, lambda sizes: 1024 + 32 * sizes.units)
+    widths = scratch(np.int32, lambda sizes: 1024 + 32 * sizes.units)
+    odds = scratch(np.float64, lambda sizes: sizes.outcomes)
+    entrants = scratch(ENTRANT, lambda sizes: sizes.units + 1)
+    events = scratch(EVENT, lambda sizes: sizes.events)
+    work = scratch(WORK)
+    bodies = scratch(np.int64, lambda sizes: sizes.cells)
+    claims = scratch(np.int64, lambda sizes: sizes.cells)
+    trail = scratch(np.int64, lambda sizes: sizes.cells)
+    ties = scratch(np.int32, lambda sizes: sizes.cells)
+    buckets = scratch(np.int32, lambda sizes: 4 * sizes.crowd + 2)
+    lineup = scratch(np.int32, lambda sizes: sizes.crowd + 2 * LANES)
+    boxes = scratch(BOX, lambda sizes: sizes.crowd // LANES + 2)
+    group = scratch(GROUP)
+
+    # For scripted policies. No rule reads these.
+    scripts = scratch(np.int32, lambda sizes: 2)
+    outside = scratch(np.bool_, lambda sizes: sizes.units)  # whose choices come from the caller
+    mind = scratch(MIND)
+    notes = scratch(NOTE, lambda sizes: sizes.units)
+    shortlist = scratch(np.int32, lambda sizes: sizes.actions + 1)
+    field = scratch(np.int64, lambda sizes: sizes.cells)
+    frontier = scratch(np.int32, lambda sizes: sizes.cells)
+
+
+@inlined
+def is_active(unit: Record) -> bool:
+    return unit["fate"] == Fate.ACTIVE
+
+
+@inlined
+def has_body(unit: Record) -> bool:
+    return unit["fate"] <= Fate.DYING
+
+
+@inlined
+def on_grid(unit: Record) -> bool:
+    return has_body(unit) and unit["band"] == 0
+
+
+@inlined
+def members(fight: Fight, side: int) -> range:
+    team = fight.teams[side]
+    return range(team["first"], team["first"] + team["count"])
+
+
+@inlined
+def is_asked(fight: Fight, i: int) -> bool:
+    unit, head = fight.units[i], fight.head
+    chosen = head["decider"] < 0 or head["decider"] == i
+    return is_active(unit) and head["asked"] >> unit["side"] & 1 == 1 and chosen
+
+
+@inlined
+def may_be_asked(fight: Fight) -> range:
+    """The combatants worth testing with `is_asked`."""
+    decider = fight.head["decider"]
+    return range(max(decider, 0), decider + 1 if decider >= 0 else len(fight.units))
+
+
+@hook
+def ready(fight: Fight, unit: Record) -> None:
+    """Work out what follows from a freshly drawn sheet."""
+    raise NotImplementedError
+
+
+@hook
+def begin(fight: Fight) -> None:
+    """Go from the set-up to the first decision."""
+    raise NotImplementedError
+
+
+@hook
+def advance(fight: Fight) -> None:
+    """Carry out `choices` for those who are asked, and go on to the next decision."""
+    raise NotImplementedError

@@ -1,0 +1,28 @@
+"""What the rules need from Numba. Nothing here knows the game."""
+
+from affray.rules.jit.bundle import Bundle, nth, scratch, state, table
+from affray.rules.jit.cache import entry
+from affray.rules.jit.kernels import hook, inlined, kernel
+from affray.rules.jit.spans import Record, Span, clear, copy, named, part, record, scale
+from affray.rules.jit.terms import Term
+
+__all__ = [
+    "Bundle",
+    "Record",
+    "Span",
+    "Term",
+    "clear",
+    "copy",
+    "entry",
+    "hook",
+    "inlined",
+    "kernel",
+    "named",
+    "nth",
+    "part",
+    "record",
+    "scale",
+    "scratch",
+    "state",
+    "table",
+]

@@ -1,0 +1,81 @@
+"""Draw a fresh fight from the scenario: who turns up, with what sheet, and where."""
+
+import numpy as np
+
+from affray.rules.awareness import keep_watch
+from affray.rules.dice import Stream, pick, scramble
+from affray.rules.fight import Fight, begin, members, ready
+from affray.rules.jit import Record, copy, inlined, kernel
+from affray.rules.routes import claim, claimant, new_base
+from affray.rules.scores import FATES, pay, reckon
+from affray.rules.terms import NOBODY, Ending
+
+
+@inlined
+def seed_fight(fight: Fight, seed: np.uint64, number: int) -> None:
+    """Make this the start of run `number` under a seed. Each `muster` draws its next fight."""
+    fight.seed["key"], fight.seed["episode"] = scramble(scramble(seed, 1), number), 0
+
+
+@inlined
+def _draw_sheet(fight: Fight, spawn: Record) -> None:
+    role = spawn["first_role"] + pick(fight, Stream.SETUP, spawn["roles"])
+    fight.units[spawn["unit"]] = fight.roles[role]
+    unit = fight.units[spawn["unit"]]
+    for s in range(fight.first_spread[role], fight.first_spread[role + 1]):
+        spread = fight.spreads[s]
+        width = spread["high"] - spread["low"] + 1
+        unit["numbers"][spread["number"]] = spread["low"] + pick(fight, Stream.SETUP, width)
+    ready(fight, unit)
+
+
+@inlined
+def _draw_cell(fight: Fight, spawn: Record) -> int:
+    first, size = spawn["first_cell"], spawn["cells"]
+    cell = fight.zones[first + pick(fight, Stream.SETUP, size)]
+    if claimant(fight, cell) == NOBODY:
+        return cell
+    # One more draw, among the free cells, is as fair as trying again and always ends.
+    free = 0
+    for k in range(first, first + size):
+        fight.ties[free] = fight.zones[k]
+        free += int(claimant(fight, fight.zones[k]) == NOBODY)
+    return fight.ties[pick(fight, Stream.SETUP, free)]
+
+
+@kernel
+def muster(fight: Fight) -> None:
+    fight.seed["episode"] += np.uint64(1)
+    key = scramble(fight.seed["key"], fight.seed["episode"])
+    for stream in range(len(fight.streams)):
+        fight.streams[stream] = scramble(key, stream)
+    fight.work["claims"] = new_base(fight)
+    # Where the sides' zones overlap there are two orders of placing, and a coin picks one.
+    count = len(fight.units)
+    first = count * pick(fight, Stream.SETUP, len(fight.spawns) // count)
+    for s in range(first, first + count):
+        spawn = fight.spawns[s]
+        i, twin = spawn["unit"], spawn["twin"]
+        if twin == NOBODY:
+            _draw_sheet(fight, spawn)
+            fight.units[i]["cell"] = _draw_cell(fight, spawn)
+        else:
+            fight.units[i] = fight.units[twin]
+            fight.units[i]["cell"] = fight.mirror[fight.units[twin]["cell"]]
+        claim(fight, fight.units[i]["cell"], i)
+    for side in range(2):
+        state = fight.sides[side]
+        state["unaware"], state["startled"], state["dealt"] = fight.teams[side]["unaware"], 0, 0
+        for fate in range(FATES):
+            state["tally"][fate] = 0
+        for i in members(fight, side):
+            fight.units[i]["side"] = side
+            state["tally"][fight.units[i]["fate"]] += 1
+    copy(fight.things, fight.placed, 0)
+    head = fight.head
+    head["round"], head["ending"], head["winner"], head["decider"] = 1, Ending.NONE, NOBODY, NOBODY
+    reckon(fight)
+    pay(fight, 0)
+    pay(fight, 1)
+    keep_watch(fight)
+    begin(fight)

@@ -1,0 +1,190 @@
+"""What a combatant sees, as one float32 vector.
+
+In order: the situation, the rule set's own prompt, self, the ally slots, the foe slots, how each
+foe relates to self, cards, things and the ground nearby. Empty slots are zeros.
+"""
+
+import numpy as np
+
+from affray.rules.effects import card_of
+from affray.rules.endings import is_over, still_active
+from affray.rules.fight import Fight, has_body, is_asked
+from affray.rules.jit import Span, clear, copy, hook, inlined, kernel, named, part, record, scale
+from affray.rules.slots import in_slot
+from affray.rules.terms import MAX_CARDS, MAX_THINGS, NOBODY, Effect, Fate, Phase
+from affray.rules.terrain import AROUND, FAR, NEAR, SEEN, offsets, way
+
+BOUND = 10_000.0  # no feature of a valid scenario is larger
+PER_CELL = 1 / 8
+PER_POINT = 1 / 16  # of Health or damage
+
+SITUATION = record(
+    "rounds_left clock score foe_score strength foe_strength malice foe_malice worth_escaped"
+    " worth_surrendered holds_field unaware foes_unaware",
+    np.float32,
+)
+# From the observer. For self, dx and dy are from the middle of the map.
+BEARING = record("dx dy walk seen", np.float32)
+CARD = record("uses range amount radius skill strike blast heal ward", np.float32)
+THING = record("dx dy walk seen carried worth damage range", np.float32)
+GROUND = offsets(AROUND)
+
+N_SITUATION, N_BEARING, N_CARD, N_THING = (len(r) for r in (SITUATION, BEARING, CARD, THING))
+N_GROUND = len(GROUND)
+
+
+@hook
+def write_prompt(fight: Fight, i: int, out: Span) -> None:
+    """What the rule set is asking of i."""
+    raise NotImplementedError
+
+
+@hook
+def write_relations(fight: Fight, i: int, out: Span) -> None:
+    """For each foe slot, what is going on between that foe and i. `out` starts as zeros."""
+    raise NotImplementedError
+
+
+def scales(seen: dict[str, float]) -> tuple[np.float32, ...]:
+    return tuple(np.float32(factor) for factor in seen.values())
+
+
+def names_in(layout: np.dtype) -> tuple[str, ...]:
+    return layout.names or ()
+
+
+def observation_names(rules: type[Fight], slots: int) -> list[str]:
+    combatant = [*names_in(BEARING), *rules.seen]
+    groups = [
+        ("fight", [*names_in(SITUATION), *names_in(rules.prompt)]),
+        ("self", combatant),
+        *((f"{side}:{k}", combatant) for side in ("ally", "foe") for k in range(slots)),
+        *((f"foe:{k}", list(names_in(rules.relation))) for k in range(slots)),
+        *((f"card:{c}", list(names_in(CARD))) for c in range(MAX_CARDS)),
+        *((f"thing:{t}", list(names_in(THING))) for t in range(MAX_THINGS)),
+    ]
+    names = [f"{group}.{feature}" for group, features in groups for feature in features]
+    return names + [f"ground:{dx},{dy}" for dx, dy in GROUND]
+
+
+def state_names(rules: type[Fight], agents: list[str]) -> list[str]:
+    combatant = ["x", "y", "deciding", "side", *rules.seen]
+    return [
+        *(f"fight.{feature}" for feature in names_in(SITUATION)),
+        *(f"{agent}.{feature}" for agent in agents for feature in combatant),
+        *(f"thing:{t}.{feature}" for t in range(MAX_THINGS) for feature in names_in(THING)),
+    ]
+
+
+@inlined
+def _write_situation(fight: Fight, side: int, out: Span) -> None:
+    view, head = named(out, 0, SITUATION), fight.head
+    team, foes, holder = fight.teams[side], fight.teams[1 - side], fight.setup["holds_field"]
+    spent = is_over(fight) or head["phase"] == Phase.REPLY
+    left = max(head["max_rounds"] - head["round"] + int(not spent), 0)
+    view["rounds_left"], view["clock"] = left * (1 / 64), left / head["max_rounds"]
+    view["score"], view["foe_score"] = fight.sides[side]["score"], fight.sides[1 - side]["score"]
+    view["strength"] = still_active(fight, side) / team["count"]
+    view["foe_strength"] = still_active(fight, 1 - side) / foes["count"]
+    view["malice"], view["foe_malice"] = team["malice"], foes["malice"]
+    view["worth_escaped"] = team["worth"][Fate.ESCAPED]
+    view["worth_surrendered"] = team["worth"][Fate.SURRENDERED]
+    view["holds_field"] = int(holder == side) - int(holder == 1 - side)
+    view["unaware"] = fight.sides[side]["unaware"]
+    view["foes_unaware"] = fight.sides[1 - side]["unaware"]
+
+
+@inlined
+def _write_bearing(fight: Fight, start: int, cell: int, out: Span, at: int) -> None:
+    view, here, there = named(out, at, BEARING), fight.cells[start], fight.cells[cell]
+    between = way(fight, start, cell)
+    view["dx"] = np.float32(there["x"] - here["x"]) * np.float32(PER_CELL)
+    view["dy"] = np.float32(there["y"] - here["y"]) * np.float32(PER_CELL)
+    view["walk"] = np.float32(min(between & FAR, NEAR + 1)) * np.float32(PER_CELL)
+    view["seen"] = between >= SEEN
+
+
+@inlined
+def _write_cards(fight: Fight, i: int, out: Span) -> None:
+    unit = fight.units[i]
+    for c in range(MAX_CARDS):
+        if unit["uses"][c]:
+            view, card = named(out, c * N_CARD, CARD), card_of(fight, unit, c)
+            view["uses"], view["radius"] = unit["uses"][c] / 4, card["radius"] * PER_CELL
+            view["range"] = card["range"] * PER_CELL
+            view["amount"] = fight.rolls[card["amount"]]["mean"] * PER_POINT
+            rolls = card["skill"] >= 0
+            view["skill"] = unit["numbers"][card["skill"]] * fight.PER_SKILL if rolls else 1.0
+            view["strike"] = card["effect"] == Effect.STRIKE
+            view["blast"] = card["effect"] == Effect.BLAST
+            view["heal"] = card["effect"] == Effect.HEAL
+            view["ward"] = card["effect"] == Effect.WARD
+
+
+@inlined
+def _write_things(fight: Fight, side: int, start: int, out: Span) -> None:
+    for t in range(len(fight.things)):
+        view, thing = named(out, t * N_THING, THING), fight.things[t]
+        cell = thing["cell"]
+        if thing["holder"] != NOBODY:
+            holder = fight.units[thing["holder"]]
+            cell, view["carried"] = holder["cell"], 1 if holder["side"] == side else -1
+        _write_bearing(fight, start, cell, out, t * N_THING)
+        view["worth"], view["damage"] = thing["worth"], thing["damage"] * PER_POINT
+        view["range"] = thing["range"] * PER_CELL
+
+
+@kernel
+def write_observation(fight: Fight, i: int, out: Span) -> None:
+    """Someone who is out of the fight sees only the situation."""
+    unit, slots, width = fight.units[i], fight.setup["slots"], N_BEARING + len(fight.SCALES)
+    side, start = unit["side"], unit["cell"]
+    _write_situation(fight, side, out)
+    if not has_body(unit):
+        clear(part(out, N_SITUATION, len(out) - N_SITUATION))
+        return
+    write_prompt(fight, i, part(out, N_SITUATION, fight.PROMPT_FEATURES))
+    at = N_SITUATION + fight.PROMPT_FEATURES
+    view, here = named(out, at, BEARING), fight.cells[start]
+    view["dx"] = (2 * here["x"] + 1 - fight.board["width"]) * (PER_CELL / 2)
+    view["dy"] = (2 * here["y"] + 1 - fight.board["height"]) * (PER_CELL / 2)
+    view["walk"], view["seen"] = 0, 1
+    scale(out, at + N_BEARING, unit, fight.SCALES)
+    at += width
+    for foes in range(2):
+        for k in range(slots):
+            j = in_slot(fight, i, side ^ foes, k)
+            if j != NOBODY and has_body(fight.units[j]):
+                _write_bearing(fight, start, fight.units[j]["cell"], out, at)
+                scale(out, at + N_BEARING, fight.units[j], fight.SCALES)
+            else:
+                clear(part(out, at, width))
+            at += width
+    for k in range(slots):
+        clear(part(out, at + k * fight.RELATION_FEATURES, fight.RELATION_FEATURES))
+    write_relations(fight, i, part(out, at, slots * fight.RELATION_FEATURES))
+    at += slots * fight.RELATION_FEATURES
+    clear(part(out, at, MAX_CARDS * N_CARD + MAX_THINGS * N_THING))
+    if unit["cards"]:
+        _write_cards(fight, i, part(out, at, MAX_CARDS * N_CARD))
+    at += MAX_CARDS * N_CARD
+    _write_things(fight, side, start, part(out, at, MAX_THINGS * N_THING))
+    at += MAX_THINGS * N_THING
+    copy(part(out, at, N_GROUND), fight.around, here["window"] * N_GROUND)
+
+
+@kernel
+def write_state(fight: Fight, out: Span) -> None:
+    """Everyone at once, from the first side's point of view and the map's top left corner."""
+    clear(out)
+    _write_situation(fight, 0, out)
+    at = N_SITUATION
+    for i in range(len(fight.units)):
+        unit = fight.units[i]
+        if has_body(unit):
+            cell = fight.cells[unit["cell"]]
+            out[at], out[at + 1] = cell["x"] * PER_CELL, cell["y"] * PER_CELL
+            out[at + 2], out[at + 3] = is_asked(fight, i), unit["side"]
+            scale(out, at + N_BEARING, unit, fight.SCALES)
+        at += N_BEARING + len(fight.SCALES)
+    _write_things(fight, 0, 0, part(out, at, MAX_THINGS * N_THING))

@@ -1,0 +1,92 @@
+"""Chases. Running and chasing are each the move, and are rolled at the end of the round."""
+
+from affray.rules.bands import Run, is_clear, run
+from affray.rules.endings import set_fate
+from affray.rules.events import Event, emit
+from affray.rules.fight import is_active, members, on_grid
+from affray.rules.jit import kernel
+from affray.rules.percentile.holds import end_aim, lose_sight_of
+from affray.rules.percentile.ladder import Check, Degree, roll_skill, succeeds
+from affray.rules.percentile.sheet import Band, PercentileFight
+from affray.rules.routes import UNLIMITED, paint_bodies, return_to_grid, way_is_open
+from affray.rules.terms import NOBODY, Fate
+from affray.rules.terrain import walk
+
+
+@kernel
+def first_band(fight: PercentileFight, i: int) -> int:
+    """Close if a foe is within one of its moves, Medium within two, and otherwise Far."""
+    unit, band = fight.units[i], int(Band.FAR)
+    for j in members(fight, 1 - unit["side"]):
+        foe = fight.units[j]
+        if is_active(foe) and on_grid(foe):
+            steps = walk(fight, unit["cell"], foe["cell"])
+            if steps <= 2 * foe["speed"]:
+                band = min(band, Band.CLOSE if steps <= foe["speed"] else Band.MEDIUM)
+    return band
+
+
+@kernel
+def flee(fight: PercentileFight, i: int) -> None:
+    unit = fight.units[i]
+    unit["running"] = 1
+    end_aim(unit)
+    if unit["band"] == 0:
+        unit["band"] = first_band(fight, i)
+        emit(fight, Event.BAND, i, NOBODY, (0, unit["band"], 0))
+
+
+@kernel
+def chase(fight: PercentileFight, i: int, j: int) -> None:
+    """A chaser needs a way to the anchor that foes do not cut."""
+    unit, anchor = fight.units[i], fight.units[j]["cell"]
+    end_aim(unit)
+    paint_bodies(fight)
+    if way_is_open(fight, unit["side"], unit["cell"], anchor, UNLIMITED, False):
+        unit["quarry"], unit["chasing"] = j, 1
+    else:
+        emit(fight, Event.CUT_OFF, i, j, (anchor,))
+
+
+@kernel
+def stop_running(fight: PercentileFight, i: int, beside: int) -> None:
+    paint_bodies(fight)
+    return_to_grid(fight, i, beside)
+    for j in members(fight, 1 - fight.units[i]["side"]):
+        if fight.units[j]["quarry"] == i:
+            fight.units[j]["quarry"], fight.units[j]["chasing"] = NOBODY, 0
+    lose_sight_of(fight, i)
+
+
+@kernel
+def _run_one_round(fight: PercentileFight, i: int) -> None:
+    runner, chasers = fight.units[i], 0
+    own, best, closest = int(Degree.CRITICAL), int(Degree.MALFUNCTION), NOBODY
+    for place in range(len(fight.order)):  # in initiative order, which settles who catches it
+        j = fight.order[place]
+        if j == NOBODY or not fight.units[j]["chasing"] or fight.units[j]["quarry"] != i:
+            continue
+        if chasers == 0:
+            own = roll_skill(fight, Check.RUN, i, NOBODY, runner["chase"])
+        chasers += 1
+        degree = roll_skill(fight, Check.CHASE, j, i, fight.units[j]["chase"])
+        fight.units[j]["hazard"] = degree == Degree.FUMBLE
+        if degree < best:
+            best, closest = degree, j
+    if succeeds(own):  # which includes the unchased, who gain without a roll
+        run(fight, i, Run.GAIN if own < best else Run.HOLD, chasers)
+    else:
+        run(fight, i, Run.FUMBLE if own == Degree.FUMBLE else Run.LOSE, chasers)
+    if is_clear(fight, runner["band"]):
+        set_fate(fight, i, Fate.ESCAPED)
+    elif runner["band"] == Band.ENGAGED:
+        runner["band"] = Band.CLOSE  # not on the grid until it has a cell
+        stop_running(fight, i, fight.units[closest]["cell"])
+
+
+@kernel
+def run_chases(fight: PercentileFight) -> None:
+    for place in range(len(fight.order)):
+        i = fight.order[place]
+        if i != NOBODY and fight.units[i]["running"]:
+            _run_one_round(fight, i)

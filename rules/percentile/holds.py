@@ -1,0 +1,57 @@
+"""What a combatant keeps up from turn to turn, an aim or a grapple, and what breaks it."""
+
+from affray.rules.events import Event, emit
+from affray.rules.jit import Record, inlined, kernel
+from affray.rules.percentile.ladder import Check, roll_skill, succeeds
+from affray.rules.percentile.modifiers import MAX_AIM, aim_bonus, in_sight
+from affray.rules.percentile.sheet import PercentileFight
+from affray.rules.terms import NOBODY
+
+
+@inlined
+def end_aim(unit: Record) -> None:
+    unit["aim"], unit["aiming"] = NOBODY, 0
+
+
+@kernel
+def take_aim(fight: PercentileFight, i: int, j: int) -> None:
+    unit = fight.units[i]
+    unit["aiming"] = min(unit["aiming"] + 1, MAX_AIM) if unit["aim"] == j else 1
+    unit["aim"], unit["moved"] = j, 1
+    emit(fight, Event.AIMED, i, j, (aim_bonus(unit, j),))
+
+
+@inlined
+def lose_sight(fight: PercentileFight, i: int, j: int) -> None:
+    if fight.units[i]["aim"] == j and not in_sight(fight, i, j):
+        end_aim(fight.units[i])
+
+
+@kernel
+def lose_sight_of(fight: PercentileFight, j: int) -> None:
+    """Called when j has moved."""
+    end_aim(fight.units[j])
+    for i in range(len(fight.units)):
+        lose_sight(fight, i, j)
+
+
+@inlined
+def seize(fight: PercentileFight, i: int, j: int) -> None:
+    fight.units[i]["holding"] = j
+    fight.units[j]["holder"], fight.units[j]["grappled"] = i, 1
+
+
+@inlined
+def let_go(fight: PercentileFight, i: int, escaped: bool) -> None:
+    j = fight.units[i]["holding"]
+    if j != NOBODY:
+        fight.units[i]["holding"] = fight.units[j]["holder"] = NOBODY
+        fight.units[j]["grappled"] = 0
+        emit(fight, Event.RELEASED, i, j, (escaped,))
+
+
+@kernel
+def break_free(fight: PercentileFight, i: int) -> None:
+    unit = fight.units[i]
+    if succeeds(roll_skill(fight, Check.STR, i, unit["holder"], unit["str"])):
+        let_go(fight, unit["holder"], True)

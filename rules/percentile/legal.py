@@ -1,0 +1,143 @@
+"""What may be done on a turn, or in defence."""
+
+from affray.rules.actions import grasp, may_play, may_step, options, options_against, stride
+from affray.rules.awareness import is_unaware
+from affray.rules.effects import card_of, is_helpful
+from affray.rules.fight import has_body, is_active, is_asked
+from affray.rules.jit import Record, inlined, kernel
+from affray.rules.percentile.modifiers import attack_skill, in_sight
+from affray.rules.percentile.sheet import UNLIMITED_AMMO, PercentileFight
+from affray.rules.slots import in_slot
+from affray.rules.terms import NOBODY, Kind, Phase, when
+from affray.rules.terrain import in_reach
+
+_ON_THE_GRID = sum(1 << kind for kind in (Kind.ATTACK, Kind.GRAPPLE, Kind.AID, Kind.TAKE))
+
+
+@inlined
+def within_reach(fight: PercentileFight, a: Record, b: Record) -> bool:
+    return a["band"] | b["band"] == 0 and in_reach(fight, a["cell"], b["cell"])
+
+
+@inlined
+def _threatens(fight: PercentileFight, j: int, unit: Record) -> bool:
+    return j != NOBODY and is_active(fight.units[j]) and within_reach(fight, unit, fight.units[j])
+
+
+@kernel
+def is_engaged(fight: PercentileFight, i: int) -> bool:
+    """In a conscious foe's reach, and so unable to leave it without disengaging."""
+    unit = fight.units[i]
+    if unit["disengaged"]:
+        return False
+    for k in range(fight.setup["slots"]):
+        if _threatens(fight, in_slot(fight, i, 1 - unit["side"], k), unit):
+            return True
+    return False
+
+
+@inlined
+def is_loaded(unit: Record) -> bool:
+    return unit["range"] > 0 and unit["ammo"] != 0 and not unit["jammed"]
+
+
+@inlined
+def _can_reload(unit: Record) -> bool:
+    room = unit["ammo"] != UNLIMITED_AMMO and unit["ammo"] < unit["capacity"]
+    return unit["jammed"] == 1 or (room and unit["spare"] > 0)
+
+
+@kernel
+def defences(fight: PercentileFight) -> int:
+    """What the target of the pending attack could do about it."""
+    turn = fight.turn
+    unit, attacker = fight.units[turn["target"]], fight.units[turn["attacker"]]
+    if unit["acted"] or not is_active(unit) or is_unaware(fight, unit):
+        return 0
+    if not in_sight(fight, turn["target"], turn["attacker"]):
+        return 0
+    unstoppable = turn["kind"] == Kind.CARD or (turn["kind"] == Kind.SHOOT and attacker["firearm"])
+    parries = unit["parry"] > 0 and not unstoppable
+    return (when(unit["dodge"] > 0, Kind.DODGE) | when(parries, Kind.PARRY)) & fight.setup["allowed"]
+
+
+@options.register(PercentileFight)
+def _options(fight: PercentileFight, i: int) -> int:
+    unit = fight.units[i]
+    if not is_asked(fight, i) or is_unaware(fight, unit):
+        return 0
+    if fight.head["phase"] == Phase.DEFEND:
+        return defences(fight)
+    kinds, engaged, on_grid = 0, unit["engaged"] == 1, unit["band"] == 0
+    if not unit["moved"] and unit["speed"] and not unit["grappled"] and unit["holding"] == NOBODY:
+        kinds |= when(on_grid, Kind.MOVE) | when(not engaged, Kind.FLEE)
+        kinds |= when(on_grid and not engaged, Kind.CHASE)
+    if not unit["acted"]:
+        kinds |= (
+            (_ON_THE_GRID if on_grid else 0)
+            | when(is_loaded(unit), Kind.SHOOT)
+            | when(is_loaded(unit) and not unit["moved"], Kind.AIM)
+            | when(_can_reload(unit), Kind.RELOAD)
+            | when(engaged and not unit["moved"] and not unit["grappled"], Kind.DISENGAGE)
+            | when(unit["grappled"] == 1, Kind.BREAK_FREE)
+            | when(unit["cards"] > 0, Kind.CARD)
+        )
+    return kinds & fight.setup["allowed"]
+
+
+@options_against.register(PercentileFight)
+@inlined
+def _options_against(fight: PercentileFight, i: int, j: int) -> int:
+    unit, other = fight.units[i], fight.units[j]
+    if not has_body(other):
+        return 0
+    near = within_reach(fight, unit, other)
+    if other["side"] == unit["side"]:
+        return when(near and other["bleeding"] and not other["tended"] and unit["aid"] > 0, Kind.AID)
+    kinds = 0
+    if near:
+        kinds |= when(attack_skill(fight, i, Kind.ATTACK, 0, j) > 0, Kind.ATTACK)
+        holdable = is_active(other) and not other["grappled"]
+        kinds |= when(holdable and attack_skill(fight, i, Kind.GRAPPLE, 0, j) > 0, Kind.GRAPPLE)
+    if is_loaded(unit) and not unit["acted"] and in_sight(fight, i, j):
+        kinds |= 1 << Kind.AIM | when(attack_skill(fight, i, Kind.SHOOT, 0, j) > 0, Kind.SHOOT)
+    if other["band"]:
+        joined = fight.cells[unit["cell"]]["region"] == fight.cells[other["cell"]]["region"]
+        kinds |= when(joined, Kind.CHASE)
+    return kinds
+
+
+@stride.register(PercentileFight)
+@inlined
+def _stride(fight: PercentileFight, i: int) -> int:
+    unit = fight.units[i]
+    return min(unit["speed"], 1) if unit["engaged"] else unit["speed"]
+
+
+@may_step.register(PercentileFight)
+def _may_step(fight: PercentileFight, i: int, cell: int) -> bool:
+    """The engaged may circle, but only within reach of every foe who has them in reach."""
+    unit = fight.units[i]
+    for k in range(fight.setup["slots"] if unit["engaged"] else 0):
+        j = in_slot(fight, i, 1 - unit["side"], k)
+        if _threatens(fight, j, unit) and not in_reach(fight, cell, fight.units[j]["cell"]):
+            return False
+    return True
+
+
+@grasp.register(PercentileFight)
+@inlined
+def _grasp(fight: PercentileFight, i: int) -> int:
+    return 1
+
+
+@may_play.register(PercentileFight)
+def _may_play(fight: PercentileFight, i: int, c: int, j: int) -> bool:
+    """No card crosses the bands, and none is played at a skill of 0."""
+    unit = fight.units[i]
+    if i != j and unit["band"] | fight.units[j]["band"]:
+        return False
+    card = card_of(fight, unit, c)
+    if is_helpful(card):
+        return card["skill"] < 0 or unit["numbers"][card["skill"]] > 0
+    return attack_skill(fight, i, Kind.CARD, c, j) > 0

@@ -1,0 +1,61 @@
+"""The skill that an attack is rolled against, after range and circumstance."""
+
+from affray.rules.effects import card_of
+from affray.rules.jit import Record, inlined
+from affray.rules.percentile.sheet import PercentileFight, Skill
+from affray.rules.terms import Kind
+from affray.rules.terrain import distance, sees
+
+POINT_BLANK = 10
+AIM = 20
+MAX_AIM = 3
+OUTNUMBERED = 20
+IMPOSSIBLE = -10_000
+NO_ROLL = 100  # what an item that needs no skill counts as, for observers and policies
+
+
+@inlined
+def in_sight(fight: PercentileFight, i: int, j: int) -> bool:
+    """A chaser and its runner keep each other in sight. Others need sight of the anchor."""
+    a, b = fight.units[i], fight.units[j]
+    return a["quarry"] == j or b["quarry"] == i or sees(fight, a["cell"], b["cell"])
+
+
+@inlined
+def range_modifier(unit: Record, apart: int) -> int:
+    if apart <= unit["range"]:
+        return POINT_BLANK if apart <= 1 and unit["firearm"] else 0
+    if apart <= 2 * unit["range"]:
+        return -20
+    if apart <= 4 * unit["range"]:
+        return -40
+    return -80 if apart <= 8 * unit["range"] and unit["extreme_range"] else IMPOSSIBLE
+
+
+@inlined
+def shot_modifier(fight: PercentileFight, i: int, j: int) -> int:
+    """In a chase the band sets the range: Close 0, Medium -20, Far -40."""
+    unit, target = fight.units[i], fight.units[j]
+    band = max(unit["band"], target["band"])
+    if band:
+        return -20 * (band - 1)
+    return range_modifier(unit, distance(fight, unit["cell"], target["cell"]))
+
+
+@inlined
+def aim_bonus(unit: Record, j: int) -> int:
+    return AIM * unit["aiming"] if unit["aim"] == j else 0
+
+
+@inlined
+def attack_skill(fight: PercentileFight, i: int, kind: int, card: int, j: int) -> int:
+    unit = fight.units[i]
+    if kind == Kind.SHOOT:
+        skill = unit["ranged_skill"] + shot_modifier(fight, i, j) + aim_bonus(unit, j)
+    elif kind == Kind.CARD:
+        number = card_of(fight, unit, card)["skill"]
+        skill = NO_ROLL if number < 0 else unit["numbers"][number]
+    else:
+        skill = unit["melee_skill"] if kind == Kind.ATTACK else unit["skills"][Skill.MELEE]
+    # Each combatant attacks at most once a round, so anyone counted is a different attacker.
+    return skill + (OUTNUMBERED if fight.units[j]["attackers"] else 0)

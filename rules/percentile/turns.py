@@ -1,0 +1,181 @@
+"""Initiative, turns and who is asked next. A turn is one move and one action, in either order."""
+
+from affray.rules.actions import detail_of, legal_choice, options, stride, target_of, write_mask
+from affray.rules.awareness import keep_watch, wake_the_startled
+from affray.rules.dice import line_up
+from affray.rules.effects import card_of, is_helpful
+from affray.rules.endings import end_if_beaten, next_round
+from affray.rules.events import Event, emit
+from affray.rules.fight import advance, begin, is_active
+from affray.rules.jit import inlined, kernel
+from affray.rules.percentile.attacks import play_helpful_card, reload, resolve_attack
+from affray.rules.percentile.chase import chase, flee, run_chases, stop_running
+from affray.rules.percentile.holds import break_free, end_aim, let_go, lose_sight, lose_sight_of, take_aim
+from affray.rules.percentile.legal import defences, is_engaged
+from affray.rules.percentile.sheet import PercentileFight, dex_rating
+from affray.rules.percentile.wounds import bleed, give_aid
+from affray.rules.routes import destination, paint_bodies
+from affray.rules.slots import look_around
+from affray.rules.terms import NOBODY, Kind, Phase, has
+from affray.rules.things import pick_up
+
+
+@kernel
+def _open_round(fight: PercentileFight) -> None:
+    n = 0
+    for i in range(len(fight.units)):
+        unit = fight.units[i]
+        unit["acted"], unit["hazard"] = unit["hazard"], 0
+        unit["moved"] = unit["attackers"] = unit["tended"] = unit["disengaged"] = 0
+        unit["running"] = unit["chasing"] = unit["to_act"] = 0
+        fight.order[i] = NOBODY
+        if is_active(unit):
+            entrant = fight.entrants[n]
+            entrant["who"], entrant["rank"] = i, unit["dex"]
+            entrant["bonus"] = -dex_rating(unit["dex"]) if fight.setup["by_margin"] else 0
+            n += 1
+    line_up(fight, n)
+    for place in range(n):
+        i, roll = fight.entrants[place]["who"], fight.entrants[place]["roll"]
+        fight.order[place], fight.units[i]["to_act"] = i, place + 1
+        emit(fight, Event.INITIATIVE, i, NOBODY, (roll, dex_rating(fight.units[i]["dex"])))
+    fight.turn["turn"] = 0
+
+
+@inlined
+def _ask(fight: PercentileFight, i: int, phase: int) -> None:
+    head, unit = fight.head, fight.units[i]
+    head["phase"], head["decider"], head["asked"] = phase, i, 1 << unit["side"]
+    if len(fight.nearest):
+        look_around(fight, i)
+
+
+@inlined
+def _has_a_choice(fight: PercentileFight, i: int) -> bool:
+    fight.units[i]["engaged"] = is_engaged(fight, i)
+    kinds = options(fight, i)
+    if kinds == 0 or has(kinds, Kind.FLEE):
+        return kinds != 0
+    write_mask(fight, i, fight.mask)
+    legal = 0
+    for action in range(len(fight.mask)):
+        legal += fight.mask[action] != 0
+    return legal > 1
+
+
+@inlined
+def _end_turn(fight: PercentileFight, i: int) -> None:
+    """An unspent action is kept for a defence. A runner who did not run has stopped."""
+    unit = fight.units[i]
+    unit["to_act"] = unit["engaged"] = 0
+    if unit["quarry"] != NOBODY and not unit["chasing"]:
+        j, unit["quarry"] = unit["quarry"], NOBODY
+        lose_sight(fight, i, j)
+        lose_sight(fight, j, i)
+    if unit["band"] and is_active(unit) and not unit["running"]:
+        stop_running(fight, i, unit["cell"])
+    fight.turn["turn"] += 1
+
+
+@kernel
+def _find_next_decision(fight: PercentileFight) -> None:
+    """Nobody is asked when `hold` is all that it can do."""
+    while not end_if_beaten(fight):
+        place = fight.turn["turn"]
+        i = fight.order[place] if place < len(fight.order) else NOBODY
+        if i != NOBODY:
+            if fight.units[i]["to_act"]:
+                _ask(fight, i, Phase.TURN)
+                if _has_a_choice(fight, i):
+                    return
+            _end_turn(fight, i)
+            continue
+        run_chases(fight)
+        bleed(fight)
+        keep_watch(fight)
+        wake_the_startled(fight)
+        if end_if_beaten(fight) or not next_round(fight):
+            return
+        _open_round(fight)
+
+
+@begin.register(PercentileFight)
+def _begin(fight: PercentileFight) -> None:
+    _open_round(fight)
+    _find_next_decision(fight)
+
+
+@kernel
+def _move(fight: PercentileFight, i: int, goal: int) -> None:
+    unit, start = fight.units[i], fight.units[i]["cell"]
+    paint_bodies(fight)
+    unit["cell"] = destination(fight, unit["side"], start, goal, stride(fight, i), 0)
+    emit(fight, Event.MOVED, i, NOBODY, (start, unit["cell"]))
+    lose_sight_of(fight, i)
+    keep_watch(fight)
+
+
+@inlined
+def _spend_action(fight: PercentileFight, i: int, kind: int) -> None:
+    fight.units[i]["acted"] = 1
+    let_go(fight, i, False)
+    if kind != Kind.AIM and kind != Kind.SHOOT:
+        end_aim(fight.units[i])
+
+
+@inlined
+def _act(fight: PercentileFight, i: int, kind: int, detail: int, j: int) -> bool:
+    """Take the turn's action. True if it is an attack, which is left pending."""
+    if kind == Kind.AIM:
+        take_aim(fight, i, j)
+    elif kind == Kind.RELOAD:
+        reload(fight, i)
+    elif kind == Kind.DISENGAGE:
+        fight.units[i]["disengaged"] = 1
+    elif kind == Kind.BREAK_FREE:
+        break_free(fight, i)
+    elif kind == Kind.AID:
+        give_aid(fight, i, j)
+    elif kind == Kind.TAKE:
+        pick_up(fight, i, detail)
+    elif kind == Kind.CARD and is_helpful(card_of(fight, fight.units[i], detail)):
+        play_helpful_card(fight, i, detail, j)
+    else:
+        turn = fight.turn
+        turn["attacker"], turn["kind"], turn["detail"], turn["target"] = i, kind, detail, j
+        return True
+    return False
+
+
+@advance.register(PercentileFight)
+def _advance(fight: PercentileFight) -> None:
+    i = fight.head["decider"]
+    action = legal_choice(fight, i)
+    kind, detail = fight.actions[action]["kind"], detail_of(fight, i, action)
+    j = target_of(fight, i, action)
+    if fight.head["phase"] == Phase.DEFEND:
+        if kind != Kind.HOLD:
+            emit(fight, Event.DECLARED, i, fight.turn["attacker"], (kind, detail))
+            _spend_action(fight, i, kind)
+        resolve_attack(fight, kind)
+        _find_next_decision(fight)
+        return
+    emit(fight, Event.DECLARED, i, j, (kind, detail))
+    if kind == Kind.HOLD:
+        _end_turn(fight, i)
+    elif kind == Kind.MOVE or kind == Kind.FLEE or kind == Kind.CHASE:
+        fight.units[i]["moved"] = 1
+        if kind == Kind.MOVE:
+            _move(fight, i, detail)
+        elif kind == Kind.FLEE:
+            flee(fight, i)
+        else:
+            chase(fight, i, j)
+    else:
+        _spend_action(fight, i, kind)
+        if _act(fight, i, kind, detail, j):
+            if defences(fight):
+                _ask(fight, j, Phase.DEFEND)
+                return
+            resolve_attack(fight, Kind.HOLD)
+    _find_next_decision(fight)

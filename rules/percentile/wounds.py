@@ -1,0 +1,97 @@
+"""Damage, Major Wounds, bleeding, death and aid."""
+
+from affray.rules.dice import total
+from affray.rules.effects import absorb, change_health
+from affray.rules.endings import set_fate
+from affray.rules.events import Event, emit
+from affray.rules.fight import is_active
+from affray.rules.jit import Record, inlined, kernel
+from affray.rules.percentile.holds import end_aim, let_go
+from affray.rules.percentile.ladder import Check, Degree, roll_skill, succeeds
+from affray.rules.percentile.sheet import PercentileFight
+from affray.rules.routes import paint_bodies, return_to_grid
+from affray.rules.scores import credit_damage
+from affray.rules.terms import NOBODY, Fate
+
+
+@inlined
+def is_major_wound(unit: Record, damage: int) -> bool:
+    return 2 * damage >= unit["max_health"]
+
+
+@inlined
+def _is_dead(unit: Record) -> bool:
+    return unit["health"] <= -unit["con"]
+
+
+@kernel
+def _fall(fight: PercentileFight, i: int, fate: int) -> None:
+    unit = fight.units[i]
+    let_go(fight, i, False)
+    if unit["holder"] != NOBODY:
+        let_go(fight, unit["holder"], False)
+    if unit["band"] and fate != Fate.DEAD:
+        paint_bodies(fight)
+        return_to_grid(fight, i, unit["cell"])
+    unit["running"] = unit["chasing"] = unit["to_act"] = 0
+    unit["quarry"], unit["bleeding"] = NOBODY, fate == Fate.DYING
+    unit["wounded_in"] = fight.head["round"]
+    set_fate(fight, i, fate)
+
+
+@kernel
+def wound(fight: PercentileFight, i: int, j: int, damage: int, critical: bool) -> None:
+    """One hit. A Critical meets only armor that is not ordinary."""
+    unit = fight.units[j]
+    armor = unit["hard_armor"] if critical else unit["armor"]
+    through = max(damage - armor, 0)
+    absorbed = absorb(unit, through)
+    dealt = through - absorbed
+    change_health(unit, -dealt)
+    emit(fight, Event.WOUNDED, i, j, (damage, armor, absorbed, dealt, unit["health"]))
+    if dealt == 0:
+        return
+    credit_damage(fight, i, j, dealt)
+    end_aim(unit)
+    if _is_dead(unit):
+        _fall(fight, j, Fate.DEAD)
+        return
+    if is_major_wound(unit, dealt) and not unit["out_cold"]:
+        unit["out_cold"] = not succeeds(roll_skill(fight, Check.CON, j, NOBODY, unit["con"]))
+    if unit["health"] <= 0 and not unit["bleeding"]:
+        _fall(fight, j, Fate.DYING)
+    elif unit["out_cold"] and is_active(unit):
+        _fall(fight, j, Fate.DOWN)
+
+
+@kernel
+def bleed(fight: PercentileFight) -> None:
+    """At the end of each round, from the one after the wound."""
+    for i in range(len(fight.units)):
+        unit = fight.units[i]
+        if unit["bleeding"] and unit["wounded_in"] < fight.head["round"]:
+            unit["health"] -= 1
+            emit(fight, Event.BLED, i, NOBODY, (unit["health"],))
+            if _is_dead(unit):
+                _fall(fight, i, Fate.DEAD)
+
+
+@kernel
+def heal(fight: PercentileFight, i: int, j: int, amount: int) -> None:
+    """Any healing stops the bleeding. Above 0 the patient wakes, and acts next round."""
+    unit = fight.units[j]
+    change_health(unit, amount)
+    emit(fight, Event.HEALED, i, j, (amount,))
+    unit["bleeding"] = 0
+    fate = Fate.ACTIVE if unit["health"] > 0 and not unit["out_cold"] else Fate.DOWN
+    if unit["fate"] != fate:
+        unit["moved"] = unit["acted"] = 1
+        set_fate(fight, j, fate)
+
+
+@kernel
+def give_aid(fight: PercentileFight, i: int, j: int) -> None:
+    fight.units[j]["tended"] = 1
+    degree = roll_skill(fight, Check.AID, i, j, fight.units[i]["aid"])
+    if succeeds(degree):
+        heal(fight, i, j, total(fight, 1, 3) if degree <= Degree.EXTREME else 0)

@@ -1,0 +1,93 @@
+"""Fleeing. Each runner has its own gap, and rolls once against all who chase it."""
+
+from affray.rules.bands import Run, is_clear, run
+from affray.rules.dice import outruns, shuffle
+from affray.rules.endings import set_fate
+from affray.rules.events import Event, emit
+from affray.rules.fight import is_active
+from affray.rules.jit import inlined, kernel
+from affray.rules.raw.legal import CHASE_MOVES
+from affray.rules.raw.movement import head_for
+from affray.rules.raw.sheet import RawFight
+from affray.rules.routes import claimant, new_base, paint_bodies, return_to_grid, way_is_open
+from affray.rules.terms import NOBODY, Fate, Kind
+
+
+@inlined
+def _close_in(fight: RawFight, i: int) -> None:
+    plan = fight.plans[i]
+    head_for(plan, fight.plans[plan["target"]]["origin"], fight.units[i]["speed"], 1)
+
+
+@kernel
+def _contest_gap(fight: RawFight, i: int) -> None:
+    runner, chasers, j = fight.units[i], 0, fight.plans[i]["chasers"]
+    while j != NOBODY:
+        fight.entrants[chasers]["who"] = j
+        fight.entrants[chasers]["bonus"] = fight.units[j]["chase"]
+        chasers, j = chasers + 1, fight.plans[j]["rival"]
+    lead = 1  # with nobody chasing, a length is gained without a roll
+    if chasers:
+        lead = outruns(fight, runner["chase"], chasers)
+        values = (runner["chase_stat"], fight.dice["shown"], runner["chase"])
+        emit(fight, Event.RAN, i, NOBODY, values)
+    for k in range(chasers):
+        entrant = fight.entrants[k]
+        j, won = entrant["who"], entrant["won"]
+        stat = fight.units[j]["chase_stat"]
+        emit(fight, Event.CHASED, j, i, (stat, entrant["roll"], entrant["bonus"], won))
+        if won:
+            _close_in(fight, j)
+    run(fight, i, Run.GAIN if lead > 0 else Run.HOLD if lead == 0 else Run.LOSE, chasers)
+
+
+@kernel
+def run_chases(fight: RawFight) -> None:
+    for i in range(len(fight.units) - 1, -1, -1):
+        unit, plan = fight.units[i], fight.plans[i]
+        if plan["kind"] != Kind.CHASE:
+            continue
+        quarry, limit = fight.plans[plan["target"]], CHASE_MOVES * unit["speed"]
+        if quarry["kind"] != Kind.FLEE:
+            _close_in(fight, i)
+        elif way_is_open(fight, unit["side"], plan["origin"], quarry["origin"], limit, False):
+            plan["rival"], quarry["chasers"] = quarry["chasers"], i
+        else:
+            emit(fight, Event.CUT_OFF, i, plan["target"], (quarry["origin"],))
+            _close_in(fight, i)
+    for i in range(len(fight.units)):
+        if fight.plans[i]["kind"] == Kind.FLEE:
+            _contest_gap(fight, i)
+
+
+@kernel
+def settle_runners(fight: RawFight) -> None:
+    """Three lengths clear is gone. Whoever is at gap 0 goes back to its anchor, or near it."""
+    base, returning = new_base(fight), 0
+    for i in range(len(fight.units)):
+        unit = fight.units[i]
+        if not fight.plans[i]["away"] or not is_active(unit):
+            continue
+        if is_clear(fight, unit["band"]):
+            set_fate(fight, i, Fate.ESCAPED)
+        elif unit["band"] == 0:
+            unit["band"] = 1  # not on the grid until it has a cell
+            fight.bids[unit["cell"]] = max(fight.bids[unit["cell"]], base) + 1
+            fight.movers[returning] = i
+            returning += 1
+    if returning == 0:
+        return
+    paint_bodies(fight)
+    displaced = 0
+    for k in range(returning):
+        i = fight.movers[k]
+        anchor = fight.units[i]["cell"]
+        if claimant(fight, anchor) == NOBODY and fight.bids[anchor] == base + 1:
+            return_to_grid(fight, i, anchor)
+        else:
+            fight.entrants[displaced]["who"] = i
+            displaced += 1
+    shuffle(fight, displaced)
+    for k in range(displaced):
+        i = fight.entrants[k]["who"]
+        return_to_grid(fight, i, fight.units[i]["cell"])

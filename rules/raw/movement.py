@@ -1,0 +1,228 @@
+"""Everyone moves at once: moves, charges, lunges, contested cells and shoves.
+
+A plan with `steps` heads for its `goal`. No result depends on who is looked at first.
+"""
+
+from affray.rules.dice import contest
+from affray.rules.events import Event, emit
+from affray.rules.fight import is_active
+from affray.rules.jit import Record, inlined, kernel
+from affray.rules.raw.sheet import RawFight
+from affray.rules.routes import (
+    DISPUTED,
+    claim,
+    claimant,
+    destination,
+    new_base,
+    way_is_open,
+)
+from affray.rules.terms import NOBODY, Kind
+from affray.rules.terrain import can_step, in_reach, neighbour, step_along, walk
+from affray.rules.things import pick_up
+
+
+@inlined
+def head_for(plan: Record, goal: int, steps: int, keep: int) -> None:
+    plan["goal"], plan["steps"], plan["keep"] = goal, steps, keep
+
+
+@inlined
+def charge_each_other(fight: RawFight, i: int, j: int) -> bool:
+    return fight.plans[j]["kind"] == Kind.ATTACK and fight.plans[j]["target"] == i
+
+
+@kernel
+def plan_charges(fight: RawFight) -> None:
+    for i in range(len(fight.units)):
+        plan = fight.plans[i]
+        if plan["kind"] == Kind.ATTACK:
+            goal = fight.plans[plan["target"]]["origin"]
+            apart, steps = walk(fight, plan["origin"], goal), int(fight.units[i]["speed"])
+            if apart > 1:
+                if charge_each_other(fight, i, plan["target"]):
+                    steps = min(steps, apart // 2)  # they meet in the middle
+                head_for(plan, goal, steps, 1)
+
+
+@inlined
+def _enter(fight: RawFight, n: int, i: int) -> None:
+    fight.entrants[n]["who"], fight.entrants[n]["bonus"] = i, fight.units[i]["reflex"]
+
+
+@kernel
+def _quickest(fight: RawFight, n: int, cell: int, thing: int) -> int:
+    """Each entrant rolls 2d6 + Reflex. The single highest gets it; on a tie nobody does."""
+    winner = contest(fight, n)
+    for k in range(n):
+        entrant = fight.entrants[k]
+        values = (entrant["roll"], entrant["bonus"], k == winner, cell, thing)
+        emit(fight, Event.CONTESTED, entrant["who"], NOBODY, values)
+    return NOBODY if winner == NOBODY else fight.entrants[winner]["who"]
+
+
+@kernel
+def lunge_for_things(fight: RawFight) -> None:
+    for t in range(len(fight.things)):
+        cell, n = fight.things[t]["cell"], 0
+        for i in range(len(fight.units)):
+            unit, plan = fight.units[i], fight.plans[i]
+            if plan["kind"] == Kind.TAKE and plan["detail"] == t:
+                head_for(plan, cell, 0 if cell == plan["origin"] else unit["speed"], 0)
+                if way_is_open(fight, unit["side"], plan["origin"], cell, unit["speed"], False):
+                    _enter(fight, n, i)
+                    n += 1
+        if n == 0:
+            continue
+        winner = _quickest(fight, n, cell, t) if n > 1 else fight.entrants[0]["who"]
+        for k in range(n):
+            if fight.entrants[k]["who"] != winner:
+                _stop_short(fight, fight.plans[fight.entrants[k]["who"]], cell)
+        if winner != NOBODY:
+            pick_up(fight, winner, t)
+            _wield(fight.units[winner], fight.things[t])
+
+
+@inlined
+def _wield(unit: Record, thing: Record) -> None:
+    """A weapon arms whoever takes it, and replaces a worse one of its sort."""
+    if thing["damage"]:
+        unit["disarmed"] = 0
+        if thing["range"] == 0:
+            unit["melee"] = max(unit["melee"], thing["damage"])
+        elif (thing["damage"], thing["range"]) > (unit["ranged"], unit["range"]):
+            unit["ranged"], unit["range"] = thing["damage"], thing["range"]
+
+
+@inlined
+def _stop_short(fight: RawFight, plan: Record, cell: int) -> None:
+    plan["steps"] = max(min(plan["steps"], walk(fight, plan["origin"], cell)) - 1, 0)
+
+
+@kernel
+def _lose_cell(fight: RawFight, i: int, losers: int) -> int:
+    """Losers stop short. A charger wants any cell beside its target, so it tries for another."""
+    plan = fight.plans[i]
+    if plan["kind"] != Kind.ATTACK or charge_each_other(fight, i, plan["target"]):
+        _stop_short(fight, plan, plan["end"])
+    fight.losers[losers] = i
+    return losers + 1
+
+
+@kernel
+def _settle_cell(fight: RawFight, first: int, losers: int) -> int:
+    """Settle among the rivals for one cell. Whoever started there and is staying keeps it."""
+    cell, n, winner = fight.plans[first]["end"], 0, NOBODY
+    i = first
+    while i != NOBODY:
+        _enter(fight, n, i)
+        winner = i if fight.plans[i]["origin"] == cell else winner
+        n, i = n + 1, fight.plans[i]["rival"]
+    if winner == NOBODY:
+        winner = _quickest(fight, n, cell, NOBODY)
+    elif claimant(fight, cell) != NOBODY and claimant(fight, cell) != DISPUTED:
+        losers = _lose_cell(fight, claimant(fight, cell), losers)
+    claim(fight, cell, DISPUTED if winner == NOBODY else winner)
+    for k in range(n):
+        if fight.entrants[k]["who"] != winner:
+            losers = _lose_cell(fight, fight.entrants[k]["who"], losers)
+    return losers
+
+
+@kernel
+def _bid_for_cells(fight: RawFight, waiting: int) -> int:
+    """All who wait choose a cell together. Returns how many must choose again."""
+    base = new_base(fight)
+    for k in range(waiting - 1, -1, -1):
+        i = fight.waiting[k]
+        plan, side = fight.plans[i], fight.units[i]["side"]
+        end = destination(fight, side, plan["origin"], plan["goal"], plan["steps"], plan["keep"])
+        plan["end"], plan["rival"] = end, max(fight.bids[end] - base, NOBODY)
+        fight.bids[end] = base + i
+    losers = 0
+    for k in range(waiting):
+        i = fight.waiting[k]
+        plan = fight.plans[i]
+        if fight.bids[plan["end"]] != base + i:
+            continue
+        if plan["rival"] == NOBODY and claimant(fight, plan["end"]) == NOBODY:
+            claim(fight, plan["end"], i)
+        else:
+            losers = _settle_cell(fight, i, losers)
+    for k in range(losers):
+        fight.waiting[k] = fight.losers[k]
+    return losers
+
+
+@kernel
+def _turn_back_the_cut_off(fight: RawFight, movers: int) -> int:
+    """Foes cannot pass through each other: whoever's way is now barred stops short."""
+    waiting = 0
+    for k in range(movers):
+        i = fight.movers[k]
+        plan, side = fight.plans[i], fight.units[i]["side"]
+        if not way_is_open(fight, side, plan["origin"], plan["end"], plan["steps"], True):
+            fight.waiting[waiting] = i
+            waiting += 1
+    for k in range(waiting):
+        plan = fight.plans[fight.waiting[k]]
+        fight.claims[plan["end"]] = 0
+        _stop_short(fight, plan, plan["end"])
+    return waiting
+
+
+@kernel
+def resolve_moves(fight: RawFight) -> None:
+    movers = sides = 0
+    for i in range(len(fight.units)):
+        plan = fight.plans[i]
+        if plan["steps"]:
+            fight.claims[plan["origin"]] = 0
+            fight.movers[movers] = fight.waiting[movers] = i
+            movers, sides = movers + 1, sides | 1 << fight.units[i]["side"]
+    waiting = movers
+    while waiting:
+        waiting = _bid_for_cells(fight, waiting)
+        if waiting == 0 and sides == 0b11:
+            waiting = _turn_back_the_cut_off(fight, movers)
+    for k in range(movers):
+        i = fight.movers[k]
+        plan = fight.plans[i]
+        fight.units[i]["cell"] = plan["end"]
+        emit(fight, Event.MOVED, i, plan["target"], (plan["origin"], plan["end"]))
+
+
+@inlined
+def charge_connects(fight: RawFight, i: int, j: int) -> bool:
+    """Two who charge each other always meet. Others must reach where j started or ended."""
+    end, target = fight.plans[i]["end"], fight.plans[j]
+    near = in_reach(fight, end, target["origin"]) or in_reach(fight, end, target["end"])
+    return near or charge_each_other(fight, i, j)
+
+
+@inlined
+def shove(fight: RawFight, i: int, j: int) -> None:
+    """Straight away from the shover. Several shoves add up."""
+    here, there = fight.cells[fight.plans[i]["origin"]], fight.cells[fight.plans[j]["origin"]]
+    fight.plans[j]["push_x"] += there["x"] - here["x"]
+    fight.plans[j]["push_y"] += there["y"] - here["y"]
+
+
+@kernel
+def resolve_shoves(fight: RawFight) -> None:
+    """One cell, if it is free after the moves and nobody else is pushed into it."""
+    base, pushed = new_base(fight), 0
+    for i in range(len(fight.units)):
+        plan = fight.plans[i]
+        step = step_along(plan["push_x"], plan["push_y"])
+        if can_step(fight, plan["end"], step) and is_active(fight.units[i]) and not plan["away"]:
+            cell = plan["goal"] = neighbour(fight, plan["end"], step)
+            if claimant(fight, cell) == NOBODY or claimant(fight, cell) == DISPUTED:
+                fight.bids[cell] = max(fight.bids[cell], base) + 1
+                fight.movers[pushed] = i
+                pushed += 1
+    for k in range(pushed):
+        i = fight.movers[k]
+        cell = fight.plans[i]["goal"]
+        if fight.bids[cell] == base + 1:
+            fight.units[i]["cell"] = cell
+            emit(fight, Event.PUSHED, i, NOBODY, (cell,))

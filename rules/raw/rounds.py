@@ -1,0 +1,114 @@
+"""A round: declare, reveal, moves and contests, attacks, Health, deaths, escapes, the reply."""
+
+from affray.rules.actions import detail_of, legal_choice, target_of
+from affray.rules.awareness import keep_watch, wake_the_startled
+from affray.rules.endings import end_if_beaten, next_round
+from affray.rules.events import Event, emit, recording
+from affray.rules.fight import advance, begin, is_asked
+from affray.rules.jit import inlined, kernel
+from affray.rules.raw.attacks import change_all_health, resolve_attacks
+from affray.rules.raw.chase import run_chases, settle_runners
+from affray.rules.raw.movement import (
+    head_for,
+    lunge_for_things,
+    plan_charges,
+    resolve_moves,
+    resolve_shoves,
+)
+from affray.rules.raw.sheet import RawFight
+from affray.rules.raw.surrender import awaits_reply, hear_reply, update_offer
+from affray.rules.routes import paint_bodies
+from affray.rules.slots import all_look_around
+from affray.rules.terms import NOBODY, Kind, Phase, has, when
+
+
+@inlined
+def _open_round(fight: RawFight) -> None:
+    first = fight.setup["declares_first"]
+    fight.head["phase"] = Phase.DECLARE if first == NOBODY else Phase.DECLARE_OPENLY
+    fight.head["asked"] = 0b11 if first == NOBODY else 1 << first
+
+
+@begin.register(RawFight)
+def _begin(fight: RawFight) -> None:
+    if len(fight.nearest):
+        all_look_around(fight)
+    _open_round(fight)
+
+
+@inlined
+def _declare(fight: RawFight) -> None:
+    for i in range(len(fight.units)):
+        action = legal_choice(fight, i)
+        fight.units[i]["declared"] |= action  # those not asked can only hold, which is 0
+        if recording(fight) and is_asked(fight, i):
+            values = (fight.actions[action]["kind"], detail_of(fight, i, action))
+            emit(fight, Event.DECLARED, i, target_of(fight, i, action), values)
+
+
+@inlined
+def _reveal(fight: RawFight) -> int:
+    """Turn declarations into plans. Returns the kinds in play, with FLEE for any runner."""
+    paint_bodies(fight)
+    kinds = 0
+    for i in range(len(fight.units)):
+        unit, plan = fight.units[i], fight.plans[i]
+        action = unit["declared"]
+        kind, detail = fight.actions[action]["kind"], detail_of(fight, i, action)
+        plan["kind"], plan["detail"], plan["target"] = kind, detail, target_of(fight, i, action)
+        plan["origin"] = plan["end"] = unit["cell"]
+        plan["harm"] = plan["healing"] = plan["push_x"] = plan["push_y"] = 0
+        plan["aimed"], plan["chasers"] = unit["aim"], NOBODY
+        head_for(plan, detail, unit["speed"] if kind == Kind.MOVE else 0, 0)
+        flees, was_running = kind == Kind.FLEE, unit["band"] > 0
+        plan["away"], plan["outran"] = flees | was_running, flees & was_running
+        if flees and not was_running:
+            fight.bodies[unit["cell"]] = fight.claims[unit["cell"]] = 0
+        if was_running and not flees and unit["active"]:
+            unit["band"] = 0
+            kinds |= 1 << Kind.FLEE
+        unit["aim"], unit["aiming"], unit["grappled"], unit["declared"] = NOBODY, 0, 0, 0
+        update_offer(unit, kind)
+        kinds |= 1 << kind | when(unit["offered"] == 1, Kind.SURRENDER)
+    return kinds
+
+
+@kernel
+def _resolve(fight: RawFight) -> int:
+    kinds = _reveal(fight)
+    if has(kinds, Kind.FLEE) or has(kinds, Kind.CHASE):
+        run_chases(fight)
+    if has(kinds, Kind.TAKE):
+        lunge_for_things(fight)
+    if has(kinds, Kind.ATTACK):
+        plan_charges(fight)
+    resolve_moves(fight)
+    if kinds >> Kind.ATTACK:
+        resolve_attacks(fight)
+        if has(kinds, Kind.SHOVE):
+            resolve_shoves(fight)
+        change_all_health(fight)
+    if has(kinds, Kind.FLEE):
+        settle_runners(fight)
+    keep_watch(fight)
+    wake_the_startled(fight)
+    if len(fight.nearest):
+        all_look_around(fight)
+    return kinds
+
+
+@advance.register(RawFight)
+def _advance(fight: RawFight) -> None:
+    head = fight.head
+    if head["phase"] == Phase.REPLY:
+        hear_reply(fight)
+    else:
+        _declare(fight)
+        if head["phase"] == Phase.DECLARE_OPENLY:
+            head["phase"], head["asked"] = Phase.DECLARE, head["asked"] ^ 0b11
+            return
+        if has(_resolve(fight), Kind.SURRENDER) and awaits_reply(fight):
+            return
+    head["phase"] = Phase.DECLARE
+    if not end_if_beaten(fight) and next_round(fight):
+        _open_round(fight)

@@ -1,0 +1,191 @@
+"""A scenario compiled to the tables that the rules read, with the names that go with them."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from affray.rules.actions import action_names, action_table
+from affray.rules.bands import chase_table
+from affray.rules.errors import AffrayError, suggestion
+from affray.rules.fight import CARD, ROLL, SETUP, SPREAD, TEAM, THING, Fight, Sizes
+from affray.rules.observations import observation_names, state_names
+from affray.rules.scores import WORTHS
+from affray.rules.terms import MAX_CARDS, MAX_SLOTS, NOBODY, Effect, Fate, Kind
+from affray.rules.terrain import survey
+from affray.scenarios.fields import ends, look_up
+from affray.scenarios.files import ScenarioLike, load
+from affray.scenarios.maps import Map
+from affray.scenarios.placement import place
+from affray.scenarios.schema import MAX_ROUNDS, RULESETS
+from affray.scenarios.sheets import Index
+
+
+@functools.lru_cache(maxsize=4)
+def _terrain(drawing: Map, top_speed: int) -> dict[str, np.ndarray]:
+    return survey(drawing.ground(), top_speed)
+
+
+def check_rounds(rounds: Any) -> int:
+    if not isinstance(rounds, int | np.integer) or rounds < 1:
+        raise AffrayError(f"The number of rounds is a whole number from 1 up, not {rounds!r}.")
+    return min(int(rounds), MAX_ROUNDS)
+
+
+class Arena:
+    """Combatants are numbered from 0, the first side and then the second."""
+
+    def __init__(self, scenario: ScenarioLike, slots: int | None = None) -> None:
+        self.scenario = scenario = load(scenario)
+        self.rules = rules = RULESETS[scenario.ruleset].fight
+        self.sides, self.sheets = scenario.side_names, scenario.sheets
+        first, second = (sum(member.count for member in side.members) for side in scenario.sides)
+        self.members = (range(first), range(first, first + (second or first)))
+        self.agents = [
+            f"{side}_{k}"
+            for side, members in zip(self.sides, self.members, strict=True)
+            for k in range(len(members))
+        ]
+        needed = min(max(first, second), MAX_SLOTS)
+        if slots is not None and slots not in range(needed, MAX_SLOTS + 1):
+            raise AffrayError(f"slots={slots!r} does not fit. Use {needed} to {MAX_SLOTS}.")
+        self.slots = int(slots or needed)
+
+        actions, index = action_table(rules, self.slots), Index()
+        self.action_names = action_names(actions)
+        self.action_numbers = {name: number for number, name in enumerate(self.action_names)}
+        self.observation_names = observation_names(rules, self.slots)
+        self.tables = {
+            **_terrain(scenario.map, rules.TOP_SPEED),
+            **place(scenario),
+            "actions": actions,
+            "bands": chase_table(rules.band_graph),
+            "setup": self._setup(actions, index),
+            "teams": self._teams(),
+            **self._roles(index),
+            "rolls": _rolls(index),
+        }
+        self.width = int(self.tables["board"]["width"][0])
+        things = [
+            (t.at[1] * self.width + t.at[0], NOBODY, t.damage, t.range, t.worth)
+            for t in scenario.things
+        ]
+        self.tables["placed"] = np.array(things, THING)
+        widest = [abs(count) * sides for dice in index.dice for count, sides in dice.terms]
+        units = len(self.agents)
+        self.sizes = Sizes(
+            cells=len(self.tables["cells"]),
+            units=units,
+            things=len(things),
+            actions=len(actions),
+            crowd=units if max(first, second) > MAX_SLOTS else 0,
+            outcomes=max(256, 2 * units + 2, *widest),
+        )
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Arena":
+        return self  # it never changes
+
+    def __reduce__(self) -> Any:
+        return Arena, (self.scenario, self.slots)
+
+    @functools.cached_property
+    def state_names(self) -> list[str]:
+        return state_names(self.rules, self.agents)
+
+    def new_fight(self, rows: int = 1, events: int = 0) -> Fight:
+        """Blank state for this many fights. Each needs a seed and a start."""
+        fight = self.rules(self.tables, self.sizes._replace(events=events), rows)
+        fight.head["max_rounds"] = self.scenario.max_rounds
+        fight.block[:] = fight.block[0]
+        return fight
+
+    def member_names(self) -> dict[str, str]:
+        """By agent, the name or names that it can draw."""
+        first, second = (side.members for side in self.scenario.sides)
+        names = [
+            " or ".join(dict.fromkeys(sheet.name for sheet in member.sheets if sheet.name))
+            for member in (*first, *(second or first))
+            for _ in range(member.count)
+        ]
+        return dict(zip(self.agents, names, strict=True))
+
+    def side_number(self, name: Any) -> int:
+        return self.sides.index(look_up(name, self.sides, f"a side of {self.scenario.name}"))
+
+    def point(self, cell: int) -> tuple[int, int]:
+        """A cell's number as (column, row)."""
+        row, column = divmod(int(cell), self.width)
+        return column, row
+
+    def action_number(self, action: Any, agent: str) -> int:
+        """An action's index, from its index or its name."""
+        if isinstance(action, str):
+            if (number := self.action_numbers.get("".join(action.lower().split()))) is not None:
+                return number
+            fix = suggestion(action, self.action_names)
+        else:
+            number = action[()] if isinstance(action, np.ndarray) else action
+            if isinstance(number, int | np.integer) and 0 <= number < len(self.action_names):
+                return int(number)
+            fix = f"Use a whole number from 0 to {len(self.action_names) - 1}."
+        raise AffrayError(f"{agent}: {action!r:.60} is not an action. {fix}")
+
+    def _setup(self, actions: np.ndarray, index: Index) -> np.ndarray:
+        rules, setup = self.scenario.rules, np.zeros(1, SETUP)
+        words = [kind.word for kind in Kind] if rules.actions is None else rules.actions
+        setup["allowed"] = sum({1 << Kind[word.upper()] for word in words})
+        setup["slots"] = self.slots
+        setup["holds_field"] = self.side_number(rules.holds_field) if rules.holds_field else NOBODY
+        kinds, firsts = np.unique(actions["kind"], return_index=True)
+        setup["first"][0, kinds] = firsts
+        for name, value in rules.switches(index, self.sheets).items():
+            setup[name] = value
+        return setup
+
+    def _teams(self) -> np.ndarray:
+        rows = [
+            (
+                *(members.start, len(members), side.unaware, side.notice),
+                *(side.malice, side.damage_reward),
+                [side.worths.get(fate.word, WORTHS[fate]) for fate in Fate],
+            )
+            for side, members in zip(self.scenario.sides, self.members, strict=True)
+        ]
+        return np.array(rows, TEAM)
+
+    def _roles(self, index: Index) -> dict[str, np.ndarray]:
+        layout: Any = self.rules.fields["roles"].dtype
+        roles = np.zeros(len(self.sheets), layout)
+        cards = np.zeros((len(self.sheets), MAX_CARDS), CARD)
+        spreads, first_spread = [], [0]
+        for role, sheet in enumerate(self.sheets):
+            for field, value in sheet.numbers(index):
+                number = layout.fields[field][1] // 4 if isinstance(field, str) else field
+                low, high = ends(value)
+                roles["numbers"][role, number] = low
+                if high > low:
+                    spreads.append((number, low, high))
+            first_spread.append(len(spreads))
+            for c, card in enumerate(sheet.cards):
+                effect = Effect[card.effect.upper()]
+                radius = card.radius if effect == Effect.BLAST else 0
+                amount, skill = index.roll(card.dice()), card.skill_number(index)
+                cards[role, c] = (effect, card.range, radius, amount, skill)
+                roles["uses"][role, c] = card.uses
+        roles["role"], roles["cards"] = np.arange(len(roles)), roles["uses"].sum(axis=1)
+        roles["aim"], roles["active"] = NOBODY, 1
+        return {
+            "roles": roles,
+            "cards": cards,
+            "spreads": np.array(spreads, SPREAD),
+            "first_spread": np.array(first_spread, np.int32),
+        }
+
+
+def _rolls(index: Index) -> np.ndarray:
+    rolls = np.zeros(len(index.dice), ROLL)
+    for roll, dice in zip(rolls, index.dice, strict=True):
+        roll["plus"], roll["highest"], roll["mean"] = dice.plus, dice.highest, dice.mean
+        for term, (count, sides) in enumerate(dice.terms):
+            roll["counts"][term], roll["sides"][term] = count, sides
+    return rolls

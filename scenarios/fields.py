@@ -1,0 +1,154 @@
+"""The kinds of value that a scenario holds, read as people type them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, ClassVar, TypeAlias
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
+
+from affray.rules.errors import AffrayError, suggestion
+
+Spread: TypeAlias = int | tuple[int, int]
+
+
+def keyword(text: str) -> str:
+    """Letter case, and spaces or hyphens for underscores, make no difference to a name."""
+    return re.sub(r"[\s_-]+", "_", text.strip().casefold())
+
+
+def keywords(table: Mapping[Any, Any]) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for key, value in table.items():
+        if keyword(str(key)) in result:
+            raise ValueError(f"{key!r} is given twice. Keep one.")
+        result[keyword(str(key))] = value
+    return result
+
+
+def look_up(name: Any, known: Iterable[str], what: str) -> str:
+    """The known name that this one means."""
+    names = {keyword(option): option for option in known}
+    if not isinstance(name, str) or keyword(name) not in names:
+        raise AffrayError(f"{name!r} is not {what}. {suggestion(name, names.values())}")
+    return names[keyword(name)]
+
+
+def whole_number(value: Any, low: int, high: int) -> int:
+    if isinstance(value, str) and re.fullmatch(r"\s*[+-]?[0-9]{1,9}\s*", value):
+        value = int(value)
+    elif isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise ValueError(f"{value!r} is not a whole number. Use one from {low} to {high}.")
+    if not low <= value <= high:
+        raise ValueError(f"{value} is out of range. Use a number from {low} to {high}.")
+    return int(value)
+
+
+def whole(low: int, high: int) -> PlainValidator:
+    return PlainValidator(lambda value: whole_number(value, low, high))
+
+
+def spread(low: int, high: int) -> PlainValidator:
+    """A number, or `[least, most]` to draw one for each fight."""
+
+    def read(value: Any) -> Spread:
+        if not isinstance(value, list | tuple):
+            return whole_number(value, low, high)
+        ends = [whole_number(end, low, high) for end in value]
+        if len(ends) != 2 or ends[0] > ends[1]:
+            raise ValueError(f"{ends} is not a range. Write [least, most].")
+        return ends[0], ends[1]
+
+    return PlainValidator(read)
+
+
+def ends(value: Spread) -> tuple[int, int]:
+    return value if isinstance(value, tuple) else (value, value)
+
+
+def choice(*options: str) -> PlainValidator:
+    return PlainValidator(lambda value: look_up(value, options, "a choice here"))
+
+
+def _label(value: Any) -> str:
+    if not isinstance(value, str) or not 0 < len(value.strip()) <= 200:
+        raise ValueError(f"{str(value)[:40]!r} must be text in quotes, of 1 to 200 characters.")
+    text = unicodedata.normalize("NFC", value.strip())
+    if any(unicodedata.category(character) in ("Cc", "Zl", "Zp") for character in text):
+        raise ValueError(f"{text!r} holds a line break or a control character. Remove it.")
+    return text
+
+
+def _point(value: Any) -> tuple[int, int]:
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise ValueError(f"{value!r} is not a cell. Write [column, row], from [0, 0] at top left.")
+    return whole_number(value[0], 0, 9999), whole_number(value[1], 0, 9999)
+
+
+def _zone(value: Any) -> tuple[tuple[int, int], tuple[int, int]]:
+    if not isinstance(value, list | tuple) or len(value) != 2 or isinstance(value[0], int):
+        raise ValueError(f"{value!r} is not a zone. Write two corners, as in [[0, 0], [2, 5]].")
+    (left, right), (top, bottom) = map(sorted, zip(*map(_point, value), strict=True))
+    return (left, top), (right, bottom)
+
+
+Label = Annotated[str, PlainValidator(_label)]
+Point = Annotated[tuple[int, int], PlainValidator(_point)]
+Zone = Annotated[tuple[tuple[int, int], tuple[int, int]], PlainValidator(_zone)]
+
+
+def explain(error: ValidationError, data: Any) -> str:
+    """The first mistake, as `place: cause`. The place names what it can along the way."""
+    first, place, owner = error.errors()[0], "", ""
+    for step in first["loc"]:
+        place += f"[{step}]" if isinstance(step, int) else f".{step}"
+        if isinstance(data, Mapping):
+            data = {keyword(str(key)): value for key, value in data.items()}.get(str(step))
+        else:
+            data = data[step] if isinstance(data, list) and isinstance(step, int) else None
+        if isinstance(data, Mapping) and isinstance(data.get("name"), str):
+            owner = f" ({data['name'][:40]!r})"
+    typed = f"{first['input']!r:.40}"
+    cause = {
+        "value_error": first["msg"].removeprefix("Value error, "),
+        "missing": "this is missing. Add it.",
+        "tuple_type": f"{typed} must be a list. For a list of tables, double the [[brackets]].",
+        "model_type": f"{typed} must be a table, as in {{ key = value }}.",
+    }.get(first["type"], f"{first['msg'].replace('Input', typed, 1)}.")
+    return f"{place.lstrip('.')}{owner}: {cause}" if place else cause
+
+
+class _OneMessage(type(BaseModel)):  # type: ignore[misc]
+    """A model built in Python fails with the message that its file would."""
+
+    def __call__(cls, /, **data: Any) -> Any:
+        try:
+            return super().__call__(**data)
+        except ValidationError as error:
+            raise AffrayError(explain(error, data)) from None
+
+
+class Table(BaseModel, metaclass=_OneMessage):
+    """A TOML table. No key is ever ignored."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    elsewhere: ClassVar[dict[str, str]] = {}  # keys that people put here, and where they belong
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        """Replace library names with what they stand for."""
+        return data
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        data = cls.expand(keywords(data) if isinstance(data, Mapping) else data)
+        for key in data if isinstance(data, dict) else ():
+            if key in cls.elsewhere:
+                raise ValueError(f"{key!r} belongs {cls.elsewhere[key]}.")
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}. {suggestion(key, cls.model_fields)}")
+        return data

@@ -1,0 +1,182 @@
+"""Percentile sheets and switches, as they are written in a scenario."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, model_validator
+
+from affray.rules.errors import suggestion
+from affray.rules.percentile import PercentileFight
+from affray.rules.percentile.sheet import (
+    MAX_SKILLS,
+    NEVER_JAMS,
+    UNARMED,
+    UNIT,
+    UNLIMITED_AMMO,
+    Skill,
+    max_hit_points,
+)
+from affray.rules.terms import NOBODY
+from affray.scenarios.fields import Label, Spread, choice, ends, keyword, keywords, spread, whole
+from affray.scenarios.maps import MAX_MAP
+from affray.scenarios.notation import Dice, DiceField, read_dice
+from affray.scenarios.sheets import COMMON_KINDS, Card, Gear, Index, Member, Rules, Sheet, kinds
+
+SKILLS = [skill.word for skill in Skill]
+_FIRST_SKILL = UNIT.fields["skills"][1] // 4  # type: ignore[index]
+
+SkillName = Annotated[Label, AfterValidator(keyword)]
+Characteristic = Annotated[Spread, spread(1, 999)]
+Attacks = Annotated[int, whole(1, 10)]
+
+
+class Melee(Gear):
+    ruleset, shelf = "percentile", "melee"
+    damage: DiceField
+    skill: SkillName = "melee"
+    parry: bool = True
+    attacks_per_round: Attacks = 1
+
+
+class Ranged(Gear):
+    ruleset, shelf = "percentile", "ranged"
+    damage: DiceField
+    range: Annotated[int, whole(1, MAX_MAP)]
+    skill: SkillName = "firearms"
+    firearm: bool = False
+    ammo: Annotated[int, whole(0, 1000)] = UNLIMITED_AMMO
+    capacity: Annotated[int, whole(1, 1000)] = 0
+    attacks_per_round: Attacks = 1
+    malfunction: Annotated[int, whole(1, 100)] = NEVER_JAMS
+    extreme_range: bool = True
+    spare: Annotated[int, whole(0, 10_000)] = 0
+
+
+class Armor(Gear):
+    ruleset, shelf = "percentile", "armor"
+    value: Annotated[int, whole(0, 1000)]
+    ordinary: bool = True
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        is_value = isinstance(data, int | float) or str(data).strip().isdecimal()
+        return {"value": data} if is_value else super().expand(data)
+
+
+class PercentileCard(Card):
+    """A spell if it names a skill, and otherwise an item that always works."""
+
+    ruleset = "percentile"
+    amount: DiceField
+    skill: SkillName | None = None
+
+    def dice(self) -> Dice:
+        return self.amount
+
+    def skill_number(self, index: Index) -> int:
+        return _FIRST_SKILL + index.skills[self.skill] if self.skill else NOBODY
+
+
+_FISTS = Melee(damage=read_dice(UNARMED), parry=False)
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+class PercentileSheet(Sheet):
+    ruleset, required = "percentile", ("str", "con", "siz", "dex")
+    con: Characteristic = 1
+    siz: Characteristic = 1
+    dex: Annotated[Spread, spread(1, 200)] = 1
+    hp: Annotated[Spread, spread(-998, 199)] | None = None
+    speed: Annotated[Spread, spread(0, PercentileFight.TOP_SPEED)] = 4
+    skills: Annotated[
+        Mapping[SkillName, Annotated[Spread, spread(0, 999)]],
+        BeforeValidator(lambda value: keywords(value) if isinstance(value, Mapping) else value),
+    ] = {}
+    armor: Annotated[tuple[Armor, ...], BeforeValidator(_listed)] = ()
+    melee: Melee | None = None
+    ranged: Ranged | None = None
+    damage_bonus: DiceField | None = None
+    cards: tuple[PercentileCard, ...] = ()
+    str: Characteristic = 1
+
+    @model_validator(mode="after")
+    def _hit_points_fit(self) -> Self:
+        if self.hp is not None and not getattr(self, "one_of", ()):
+            con = ends(self.con)[0]
+            most = max_hit_points(con, ends(self.siz)[0])
+            if ends(self.hp)[0] <= -con or ends(self.hp)[1] > most:
+                raise ValueError(f"`hp` is out of range. Its CON and SIZ allow {1 - con} to {most}.")
+        return self
+
+    def numbers(self, index: Index) -> Iterator[tuple[Any, Spread]]:
+        for name in ("str", "con", "siz", "dex", "speed"):
+            yield name, getattr(self, name)
+        for name in ("holder", "holding", "quarry"):
+            yield name, NOBODY
+        for skill, value in {"dodge": NOBODY, **self.skills}.items():
+            yield _FIRST_SKILL + index.skills[skill], value
+        if self.hp is not None:
+            yield from {"health": self.hp, "hp_given": 1}.items()
+        yield "armor", max((piece.value for piece in self.armor), default=0)
+        yield "hard_armor", max((p.value for p in self.armor if not p.ordinary), default=0)
+        yield "bonus", NOBODY if self.damage_bonus is None else index.roll(self.damage_bonus)
+        melee = self.melee or _FISTS
+        yield from {"swings": melee.attacks_per_round, "can_parry": melee.parry}.items()
+        for slot, weapon in (("melee", melee), ("ranged", self.ranged)):
+            if weapon:
+                yield slot, max(round(10 * weapon.damage.mean), 0)
+                yield f"{slot}_dice", index.roll(weapon.damage)
+                yield f"{slot}_with", index.skills[weapon.skill]
+        if self.ranged:
+            for name in ("range", "firearm", "ammo", "spare", "malfunction", "extreme_range"):
+                yield name, getattr(self.ranged, name)
+            yield "shots", self.ranged.attacks_per_round
+            yield "capacity", max(self.ranged.capacity, self.ranged.ammo, 1)
+
+
+class PercentileMember(PercentileSheet, Member):
+    one_of: tuple[PercentileSheet, ...] = ()
+
+
+_KINDS = kinds(*COMMON_KINDS, *PercentileFight.SOLO_KINDS, *PercentileFight.SLOT_KINDS)
+
+
+class PercentileRules(Rules):
+    actions: Annotated[tuple[str, ...], _KINDS] | None = None
+    initiative: Annotated[str, choice("roll", "margin")] = "roll"
+    defense: Annotated[str, choice("any-success", "match-degree")] = "any-success"
+    damage_bonus: Annotated[str, choice("critical", "melee")] = "critical"
+    chase_skills: Annotated[tuple[SkillName, ...], BeforeValidator(_listed)] = ("athletics",)
+
+    def switches(self, index: Index, sheets: list[PercentileSheet]) -> dict[str, int]:
+        index.skills = self._number_skills(sheets)
+        return {
+            "by_margin": self.initiative == "margin",
+            "match_degree": self.defense == "match-degree",
+            "melee_bonus": self.damage_bonus == "melee",
+            "chase_skills": sum({1 << index.skills[skill] for skill in self.chase_skills}),
+        }
+
+    def _number_skills(self, sheets: list[PercentileSheet]) -> dict[str, int]:
+        """A scenario's own skill must be both on a sheet and used, so that a slip is caught."""
+        users = dict.fromkeys(self.chase_skills, "rules.chase_skills")
+        for sheet in sheets:
+            for gear in (sheet.melee, sheet.ranged, *sheet.cards):
+                if gear and gear.skill:
+                    users.setdefault(gear.skill, f"the gear of {sheet.name or 'a member'!r}")
+        known = list(dict.fromkeys([*SKILLS, *users]))
+        for sheet in sheets:
+            for skill in sheet.skills.keys() - known:
+                raise ValueError(
+                    f"the skills of {sheet.name or 'a member'!r}: nothing uses {skill!r}."
+                    f" {suggestion(skill, known)}"
+                )
+        held = {skill for sheet in sheets for skill in sheet.skills}
+        for skill in users.keys() - held - set(SKILLS):
+            raise ValueError(f"{users[skill]}: nobody has the skill {skill!r}. Add it to `skills`.")
+        if len(known) > MAX_SKILLS:
+            raise ValueError(f"it adds too many skills. The most is {MAX_SKILLS - len(SKILLS)}.")
+        return {skill: number for number, skill in enumerate(known)}

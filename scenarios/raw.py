@@ -1,0 +1,96 @@
+"""R.A.W sheets and switches, as they are written in a scenario."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import PlainValidator
+
+from affray.rules.raw import RawFight
+from affray.rules.raw.sheet import ARMOR_CLASS, DAMAGES, UNARMED, Stat
+from affray.rules.terms import NOBODY
+from affray.scenarios.fields import Spread, choice, look_up, spread, whole, whole_number
+from affray.scenarios.maps import MAX_MAP
+from affray.scenarios.notation import Dice
+from affray.scenarios.sheets import COMMON_KINDS, Card, Gear, Index, Member, Rules, Sheet, kinds
+
+MAX_HEALTH = 10_000
+STATS = [stat.word for stat in Stat]
+
+
+def _damage(value: Any) -> int:
+    if str(value).strip() not in map(str, DAMAGES):
+        raise ValueError(f"{value!r} is not a R.A.W damage. A weapon deals a flat 2, 4 or 6.")
+    return int(value)
+
+
+def _armor(value: Any) -> str | int:
+    if isinstance(value, str) and not value.strip().isdecimal():
+        return look_up(value, ARMOR_CLASS, "an armor or an AC")
+    return whole_number(value, 2, 40)
+
+
+Damage = Annotated[int, PlainValidator(_damage)]
+StatValue = Annotated[Spread, spread(-20, 20)]
+
+
+class RawMelee(Gear):
+    ruleset, shelf = "raw", "melee"
+    damage: Damage
+
+
+class RawRanged(Gear):
+    ruleset, shelf = "raw", "ranged"
+    damage: Damage
+    range: Annotated[int, whole(1, MAX_MAP)]
+
+
+class RawCard(Card):
+    ruleset = "raw"
+    amount: Annotated[int, whole(1, 1000)]
+    stat: Annotated[str, choice(*STATS)] = "wits"
+
+    def dice(self) -> Dice:
+        return Dice((), self.amount)
+
+    def skill_number(self, index: Index) -> int:
+        return STATS.index(self.stat) if self.effect in ("strike", "blast") else NOBODY
+
+
+class RawSheet(Sheet):
+    ruleset, required = "raw", ("health",)
+    health: Annotated[Spread, spread(1, MAX_HEALTH)] = 1
+    max_health: Annotated[int, whole(1, MAX_HEALTH)] = 1
+    brawn: StatValue = 0
+    reflex: StatValue = 0
+    wits: StatValue = 0
+    speed: Annotated[Spread, spread(0, RawFight.TOP_SPEED)] = 2
+    armor: Annotated[str | int, PlainValidator(_armor)] = "none"
+    melee: RawMelee | None = None
+    ranged: RawRanged | None = None
+    chase_stat: Annotated[str, choice(*STATS)] | None = None
+    cards: tuple[RawCard, ...] = ()
+
+    def numbers(self, index: Index) -> Iterator[tuple[str | int, Spread]]:
+        for name in ("health", "max_health", "speed", *STATS):
+            yield name, getattr(self, name)
+        yield "ac", ARMOR_CLASS[self.armor] if isinstance(self.armor, str) else self.armor
+        yield "melee", self.melee.damage if self.melee else UNARMED
+        yield "chase_stat", STATS.index(self.chase_stat) if self.chase_stat else NOBODY
+        if self.ranged:
+            yield "ranged", self.ranged.damage
+            yield "range", self.ranged.range
+
+
+class RawMember(RawSheet, Member):
+    one_of: tuple[RawSheet, ...] = ()
+
+
+class RawRules(Rules):
+    actions: (
+        Annotated[tuple[str, ...], kinds(*COMMON_KINDS, *RawFight.SOLO_KINDS, *RawFight.SLOT_KINDS)]
+        | None
+    ) = None
+    declare: Annotated[str, choice("blind", "open")] = "blind"
+
+    def switches(self, index: Index, sheets: list[Any]) -> dict[str, int]:
+        return {"declares_first": 1 if self.declare == "open" else NOBODY}

@@ -1,0 +1,168 @@
+"""A whole scenario, under either rule set."""
+
+import functools
+from collections.abc import Mapping
+from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar
+
+from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_validator
+
+from affray.rules.fight import Fight
+from affray.rules.percentile import PercentileFight
+from affray.rules.raw import RawFight
+from affray.rules.slots import MAX_SIDE
+from affray.rules.terms import MAX_THINGS, Fate
+from affray.scenarios.fields import Label, Point, Table, Zone, choice, ends, keyword, look_up, whole
+from affray.scenarios.maps import Map
+from affray.scenarios.percentile import PercentileMember, PercentileRules
+from affray.scenarios.placement import MIRRORS, place
+from affray.scenarios.raw import Damage, RawMember, RawRules
+from affray.scenarios.sheets import Index, Member, Rules, Sheet, from_library, library
+
+FORMAT = 1
+MAX_ROUNDS = 10_000
+
+
+class Ruleset(NamedTuple):
+    fight: type[Fight]
+    member: type[Member]
+    rules: type[Rules]
+
+
+RULESETS = {
+    "raw": Ruleset(RawFight, RawMember, RawRules),
+    "percentile": Ruleset(PercentileFight, PercentileMember, PercentileRules),
+}
+
+Worth = Annotated[float, Field(ge=-100, le=100)]
+FateName = Annotated[str, choice(*(fate.word for fate in Fate))]
+MemberType = TypeVar("MemberType")
+
+
+class Thing(Table):
+    """A prize has a `worth`. A weapon has a `damage`, and a `range` if it is not for melee."""
+
+    name: Label
+    at: Point
+    worth: Worth = 0.0
+    damage: Damage = 0
+    range: Annotated[int, whole(1, 512)] = 0
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or "weapon" not in data:
+            return data
+        gear = library("raw")
+        name = look_up(data.pop("weapon"), [*gear["melee"], *gear["ranged"]], "a library weapon")
+        return from_library("raw", "melee" if name in gear["melee"] else "ranged", name) | data
+
+    @model_validator(mode="after")
+    def _is_something(self) -> Self:
+        if not self.damage and (self.range or not self.worth):
+            raise ValueError("give it a `worth` to make a prize, or a `damage` to make a weapon.")
+        return self
+
+
+class Side(Table, Generic[MemberType]):
+    elsewhere = {"holds_field": 'under [rules], as holds_field = "the side\'s name"'}  # noqa: RUF012
+    name: Label
+    members: tuple[MemberType, ...] = ()
+    mirror: Annotated[str, choice(*MIRRORS)] | None = None
+    zone: Zone | None = None
+    unaware: bool = False
+    notice: Annotated[int, whole(0, 32)] = 3
+    malice: Worth = 1.0
+    worths: Mapping[FateName, Worth] = {}
+    damage_reward: Worth = 0.0
+
+    @model_validator(mode="after")
+    def _has_members(self) -> Self:
+        if bool(self.members) == bool(self.mirror):
+            raise ValueError("give it either [[sides.members]] or, on the second side, a `mirror`.")
+        return self
+
+
+@functools.cache
+def _reader(ruleset: str, field: str) -> TypeAdapter[Any]:
+    _, member, rules = RULESETS[ruleset]
+    return TypeAdapter(rules if field == "rules" else tuple[Side[member], ...])  # type: ignore[valid-type]
+
+
+class Scenario(Table):
+    """A distribution of fights. It takes the same names and values as a scenario file."""
+
+    elsewhere = {
+        key: "under [rules]"
+        for ruleset in RULESETS.values()
+        for key in ruleset.rules.model_fields  # noqa: RUF012
+    }
+    format: Annotated[int, whole(1, 999)] = FORMAT
+    ruleset: Annotated[str, choice(*RULESETS)]
+    name: Label = "scenario"
+    description: Label = ""
+    max_rounds: Annotated[int, whole(1, MAX_ROUNDS)] = 60
+    rules: Any = Field(default={}, validate_default=True)
+    map: Map
+    things: tuple[Thing, ...] = ()
+    sides: Any
+
+    @classmethod
+    def expand(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+            raise ValueError(f"format: {data['format']} is newer than {FORMAT}. Upgrade Affray.")
+        return data
+
+    @field_validator("rules", "sides")
+    @classmethod
+    def _by_ruleset(cls, value: Any, info: ValidationInfo) -> Any:
+        if "ruleset" not in info.data:
+            return value  # the mistake in `ruleset` is the one to report
+        return _reader(info.data["ruleset"], info.field_name).validate_python(value)
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if len(self.sides) != 2:
+            raise ValueError(f"sides: there are {len(self.sides)}, and a fight has exactly two.")
+        if keyword(self.sides[0].name) == keyword(self.sides[1].name):
+            raise ValueError(f"sides: both are named {self.sides[0].name!r}. Rename one.")
+        if self.sides[0].mirror:
+            raise ValueError("sides[0].mirror: only the second side can mirror the other.")
+        for s, side in enumerate(self.sides):
+            if (count := sum(member.count for member in side.members)) > MAX_SIDE:
+                raise ValueError(f"sides[{s}]: it has {count} members. The most is {MAX_SIDE}.")
+            if side.members and not any(map(_starts_conscious, side.members)):
+                raise ValueError(f"sides[{s}]: nobody is sure to start above 0 `hp`.")
+        if len(self.things) > MAX_THINGS:
+            raise ValueError(f"things: there are {len(self.things)}. The most is {MAX_THINGS}.")
+        if self.ruleset != "raw" and any(thing.damage for thing in self.things):
+            raise ValueError("things: only R.A.W has weapons on the map. Use prizes here.")
+        if self.rules.holds_field:
+            look_up(self.rules.holds_field, self.side_names, "a side, for rules.holds_field")
+        self.rules.switches(Index(), self.sheets)
+        place(self)
+        return self
+
+    def __reduce__(self) -> Any:
+        # `Side[RawMember]` has no name that pickle could import.
+        return _rebuild, (self.model_dump(exclude_unset=True),)
+
+    @property
+    def side_names(self) -> tuple[str, str]:
+        return self.sides[0].name, self.sides[1].name
+
+    @property
+    def sheets(self) -> list[Sheet]:
+        """Every sheet that a combatant can draw. A combatant's `role` is a place in this list."""
+        return [sheet for side in self.sides for member in side.members for sheet in member.sheets]
+
+    def replace(self, **changes: Any) -> "Scenario":
+        """A validated copy with some top-level values changed."""
+        return Scenario(**self.model_dump(exclude_unset=True) | changes)
+
+
+def _rebuild(data: dict[str, Any]) -> Scenario:
+    return Scenario(**data)
+
+
+def _starts_conscious(member: Member) -> bool:
+    hit_points = [getattr(sheet, "hp", None) for sheet in member.sheets]
+    return all(hp is None or ends(hp)[0] > 0 for hp in hit_points)

@@ -1,0 +1,1 @@
+"""Arrays and events, turned into words and pictures. Nothing here works a rule out again."""

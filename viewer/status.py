@@ -1,0 +1,158 @@
+"""A fight's arrays under their names: each combatant, the roster and the outcome."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from affray.rules.errors import AffrayError
+from affray.rules.fight import Fight, has_body, is_asked, on_grid
+from affray.rules.percentile.recovery import days_to_recover
+from affray.rules.terms import NOBODY, Ending, Fate
+from affray.scenarios import Arena
+from affray.scenarios.schema import RULESETS
+
+ROSTER = {
+    "in": (Fate.ACTIVE, Fate.STANDING),
+    "down": (Fate.DOWN, Fate.DYING, Fate.DEAD),
+    "out": (Fate.ESCAPED, Fate.SURRENDERED),
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`ending` is None on a timeout. `recovery` is days to full HP, by agent and kind of care."""
+
+    ending: str | None
+    winner: str | None
+    rounds: int
+    fates: dict[str, str]
+    scores: dict[str, float]
+    recovery: dict[str, dict[str, float]]
+
+
+def outcome_of(arena: Arena, fight: Fight) -> Outcome | None:
+    ending, winner = Ending(fight.head["ending"]), fight.head["winner"]
+    if ending == Ending.NONE:
+        return None
+    units = dict(zip(arena.agents, fight.units, strict=True))
+    return Outcome(
+        ending=None if ending == Ending.TIMEOUT else ending.word,
+        winner=None if winner == NOBODY else arena.sides[winner],
+        rounds=int(fight.head["round"]),
+        fates={agent: Fate(unit["fate"]).word for agent, unit in units.items()},
+        scores=dict(zip(arena.sides, fight.sides["score"].tolist(), strict=True)),
+        recovery={
+            agent: days_to_recover(int(unit["max_health"] - unit["health"]))
+            for agent, unit in units.items()
+            if fight.ruleset == "percentile" and unit["fate"] != Fate.DEAD
+        },
+    )
+
+
+def roster_of(arena: Arena, fight: Fight, side: int) -> dict[str, list[int]]:
+    """Who is in, who is down and who is out."""
+    fates = fight.units["fate"].tolist()
+    return {
+        state: [i for i in arena.members[side] if fates[i] in which]
+        for state, which in ROSTER.items()
+    }
+
+
+def labels_of(arena: Arena, fight: Fight) -> list[str]:
+    """A name for each combatant that nobody else in this fight has."""
+    names = [
+        (side, arena.sheets[fight.units[i]["role"]].name or arena.agents[i])
+        for side, members in enumerate(arena.members)
+        for i in members
+    ]
+    counts, seen, labels = Counter(names), Counter[tuple[int, str]](), []
+    for side, name in names:
+        seen[side, name] += 1
+        number = f" {seen[side, name]}" if counts[side, name] > 1 else ""
+        whose = f" ({arena.sides[side]})" if counts[1 - side, name] else ""
+        labels.append(name + number + whose)
+    return labels
+
+
+class CombatantView:
+    """One combatant's numbers, read live from the fight. `stats()` lists them."""
+
+    def __init__(self, arena: Arena, fight: Fight, index: int) -> None:
+        self._arena, self._fight, self.index = arena, fight, index
+        self._unit = fight.units[index]
+        self.agent = arena.agents[index]
+        self.side = arena.sides[index in arena.members[1]]
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.agent} {self.name!r} {self.fate}>"
+
+    @property
+    def sheet(self) -> Any:
+        """The sheet that it drew for this fight, as the scenario wrote it."""
+        return self._arena.sheets[self._unit["role"]]
+
+    @property
+    def name(self) -> str:
+        return self.sheet.name or self.agent
+
+    @property
+    def fate(self) -> str:
+        return Fate(self._unit["fate"]).word
+
+    @property
+    def active(self) -> bool:
+        return bool(self._unit["active"])
+
+    @property
+    def deciding(self) -> bool:
+        return bool(is_asked(self._fight, self.index))
+
+    @property
+    def at(self) -> tuple[int, int]:
+        """Its (column, row). For a runner this is the anchor."""
+        return self._arena.point(self._unit["cell"])
+
+    @property
+    def on_grid(self) -> bool:
+        return bool(on_grid(self._unit))
+
+    @property
+    def running(self) -> bool:
+        return bool(has_body(self._unit) and self._unit["band"])
+
+    @property
+    def gap(self) -> int:
+        """Its node on the band graph: 0 on the grid."""
+        return int(self._unit["band"])
+
+    @property
+    def health(self) -> int:
+        return int(self._unit["health"])
+
+    @health.setter
+    def health(self, value: int) -> None:
+        most = int(self._unit["max_health"])
+        if not self.active or value not in range(1, most + 1):
+            raise AffrayError(f"{self.agent}: only an active one's health can be set, to 1-{most}.")
+        self._unit["health"] = value
+
+    def stats(self) -> dict[str, int]:
+        return {name: int(self._unit[name]) for name in self._fight.seen}
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> int: ...
+
+
+def _stat(name: str) -> property:
+    def read(view: CombatantView) -> int:
+        if name not in view._unit.dtype.fields:
+            raise AttributeError(f"A {view._fight.ruleset} combatant has no {name!r}.")
+        return int(view._unit[name])
+
+    return property(read)
+
+
+for _name in {"siz"}.union(*(ruleset.fight.seen for ruleset in RULESETS.values())):
+    if not hasattr(CombatantView, _name):
+        setattr(CombatantView, _name, _stat(_name))
