@@ -39,7 +39,11 @@ Interval = tuple[float, float]
 @inlined
 def _tally(fight: Fight, result: Any, fates: np.ndarray) -> None:
     head = fight.head
-    result["ending"], result["winner"], result["rounds"] = head["ending"], head["winner"], head["round"]
+    result["ending"], result["winner"], result["rounds"] = (
+        head["ending"],
+        head["winner"],
+        head["round"],
+    )
     for side in range(2):
         result["rewards"][side] = pay(fight, side)
     for i in range(len(fight.units)):
@@ -47,7 +51,9 @@ def _tally(fight: Fight, result: Any, fates: np.ndarray) -> None:
 
 
 @entry
-def _play(fight: Fight, seed: np.uint64, first: int, results: np.ndarray, fates: np.ndarray) -> None:
+def _play(
+    fight: Fight, seed: np.uint64, first: int, results: np.ndarray, fates: np.ndarray
+) -> None:
     for n in range(len(results)):
         seed_fight(fight, seed, first + n)
         muster(fight)
@@ -178,7 +184,9 @@ def simulate(
         }
 
     means = (sums / fights).tolist()
-    spans = [_mean_interval(*pair, fights) for pair in zip(sums.tolist(), squares.tolist(), strict=True)]
+    spans = [
+        _mean_interval(*pair, fights) for pair in zip(sums.tolist(), squares.tolist(), strict=True)
+    ]
     return Report(
         scenario=arena.scenario.name,
         seed=seed,

@@ -44,8 +44,7 @@ SEED = record("key episode", np.uint64)
 
 # Tables.
 SETUP = record(
-    "slots allowed holds_field declares_first by_margin match_degree"
-    " melee_bonus chase_skills",
+    "slots allowed holds_field declares_first by_margin match_degree melee_bonus chase_skills",
     first=(np.int32, len(Kind)),
 )
 TEAM = record(

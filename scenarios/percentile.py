@@ -108,7 +108,9 @@ class PercentileSheet(Sheet):
             con = ends(self.con)[0]
             most = max_hit_points(con, ends(self.siz)[0])
             if ends(self.hp)[0] <= -con or ends(self.hp)[1] > most:
-                raise ValueError(f"`hp` is out of range. Its CON and SIZ allow {1 - con} to {most}.")
+                raise ValueError(
+                    f"`hp` is out of range. Its CON and SIZ allow {1 - con} to {most}."
+                )
         return self
 
     def numbers(self, index: Index) -> Iterator[tuple[Any, Spread]]:

@@ -107,7 +107,11 @@ class Scenario(Table):
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+        if (
+            isinstance(data, dict)
+            and isinstance(data.get("format"), int)
+            and data["format"] > FORMAT
+        ):
             raise ValueError(f"format: {data['format']} is newer than {FORMAT}. Upgrade Affray.")
         return data
 

@@ -45,4 +45,6 @@ def fetch(fight: Fight, i: int, may_travel: bool) -> int:
         return NOTHING
     if is_legal(fight, i, action_for(fight, Kind.TAKE, best)):
         return action_for(fight, Kind.TAKE, best)
-    return move_toward(fight, i, fight.things[best]["cell"], 0) if has(kinds, Kind.MOVE) else NOTHING
+    return (
+        move_toward(fight, i, fight.things[best]["cell"], 0) if has(kinds, Kind.MOVE) else NOTHING
+    )

@@ -45,7 +45,9 @@ def toll(fight: Fight, victors: int, ratio: float) -> float:
     """The score that the victors can expect to lose in finishing a side with this much might."""
     worth = fight.teams[victors]["worth"]
     harm = 1 - max(1 - ratio, 0.0) ** 0.5
-    return _DEATHS_PER_HARM * harm * _share(fight, victors) * (worth[Fate.STANDING] - worth[Fate.DEAD])
+    return (
+        _DEATHS_PER_HARM * harm * _share(fight, victors) * (worth[Fate.STANDING] - worth[Fate.DEAD])
+    )
 
 
 @inlined

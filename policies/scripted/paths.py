@@ -138,5 +138,7 @@ def advance_on_foes(fight: Fight, i: int) -> int:
         for dx in range(-steps, steps + 1):
             cell = free_cell(fight, i, dx, dy)
             if cell != NO_CELL and fight.field[cell] >= fight.mind["field"]:
-                offer(fight, move_action(fight, dx, dy), float(fight.field[start] - fight.field[cell]))
+                offer(
+                    fight, move_action(fight, dx, dy), float(fight.field[start] - fight.field[cell])
+                )
     return book(fight, i, elect(fight, i))

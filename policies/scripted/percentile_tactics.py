@@ -108,7 +108,9 @@ def _value_of_card(fight: PercentileFight, i: int, c: int, j: int) -> float:
         chance = 1.0 if card["skill"] < 0 else success(unit["numbers"][card["skill"]])
         if not is_active(target):
             wakes = target["health"] + amount > 0 and not target["out_cold"]
-            return chance * (card["effect"] == Effect.HEAL) * (1.0 * wakes + 0.3 * target["bleeding"])
+            return (
+                chance * (card["effect"] == Effect.HEAL) * (1.0 * wakes + 0.3 * target["bleeding"])
+            )
         room = amount - target["ward"]
         if card["effect"] == Effect.HEAL:
             room = float(target["max_health"] - target["health"])
@@ -235,7 +237,9 @@ def percentile_tactician(fight: PercentileFight, i: int, ratio: float) -> int:
 @inlined
 def best_defence(fight: PercentileFight, i: int) -> int:
     unit, kinds = fight.units[i], options(fight, i)
-    parries = has(kinds, Kind.PARRY) and (unit["parry"] > unit["dodge"] or not has(kinds, Kind.DODGE))
+    parries = has(kinds, Kind.PARRY) and (
+        unit["parry"] > unit["dodge"] or not has(kinds, Kind.DODGE)
+    )
     return action_for(fight, Kind.PARRY if parries else Kind.DODGE, 0)
 
 

@@ -83,7 +83,9 @@ def _offer_attacks(fight: RawFight, i: int, kinds: int) -> None:
         fit = 0 if j == NOBODY else kinds & options_against(fight, i, j)
         for kind in (Kind.ATTACK, Kind.SHOOT):
             if has(fit, kind):
-                value = raw_chance(fight, i, kind, j) * _value_of_hit(fight, j, damage_of(unit, kind))
+                value = raw_chance(fight, i, kind, j) * _value_of_hit(
+                    fight, j, damage_of(unit, kind)
+                )
                 offer(fight, action_for(fight, kind, k), value)
         if has(fit, Kind.CHASE) and fight.units[j]["band"]:
             # Shoot while there is time, and chase when one more length would lose the runner.

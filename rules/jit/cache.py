@@ -37,7 +37,9 @@ def cache_folder() -> Path | None:
 
 
 def _dispatcher(function: Callable[..., Any], variant: str) -> Any:
-    compiled = numba.njit(function, nogil=True, _nrt=False, error_model="numpy", pipeline_class=EntryCompiler)
+    compiled = numba.njit(
+        function, nogil=True, _nrt=False, error_model="numpy", pipeline_class=EntryCompiler
+    )
     if folder := cache_folder():
         # One folder a variant: processes that add different signatures to one index can swap them.
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder / variant)

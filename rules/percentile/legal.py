@@ -58,7 +58,9 @@ def defences(fight: PercentileFight) -> int:
         return 0
     unstoppable = turn["kind"] == Kind.CARD or (turn["kind"] == Kind.SHOOT and attacker["firearm"])
     parries = unit["parry"] > 0 and not unstoppable
-    return (when(unit["dodge"] > 0, Kind.DODGE) | when(parries, Kind.PARRY)) & fight.setup["allowed"]
+    return (when(unit["dodge"] > 0, Kind.DODGE) | when(parries, Kind.PARRY)) & fight.setup[
+        "allowed"
+    ]
 
 
 @options.register(PercentileFight)
@@ -93,7 +95,9 @@ def _options_against(fight: PercentileFight, i: int, j: int) -> int:
         return 0
     near = within_reach(fight, unit, other)
     if other["side"] == unit["side"]:
-        return when(near and other["bleeding"] and not other["tended"] and unit["aid"] > 0, Kind.AID)
+        return when(
+            near and other["bleeding"] and not other["tended"] and unit["aid"] > 0, Kind.AID
+        )
     kinds = 0
     if near:
         kinds |= when(attack_skill(fight, i, Kind.ATTACK, 0, j) > 0, Kind.ATTACK)

@@ -73,7 +73,6 @@ SEEN = {
     "acted": 1.0,
     "attackers": 1 / 2,
     "grappled": 1.0,
-
     "hazard": 1.0,
     "to_act": 1 / 16,
     "cards": 1 / 4,

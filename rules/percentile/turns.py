@@ -10,7 +10,14 @@ from affray.rules.fight import advance, begin, is_active
 from affray.rules.jit import inlined, kernel
 from affray.rules.percentile.attacks import play_helpful_card, reload, resolve_attack
 from affray.rules.percentile.chase import chase, flee, run_chases, stop_running
-from affray.rules.percentile.holds import break_free, end_aim, let_go, lose_sight, lose_sight_of, take_aim
+from affray.rules.percentile.holds import (
+    break_free,
+    end_aim,
+    let_go,
+    lose_sight,
+    lose_sight_of,
+    take_aim,
+)
 from affray.rules.percentile.legal import defences, is_engaged
 from affray.rules.percentile.sheet import PercentileFight, dex_rating
 from affray.rules.percentile.wounds import bleed, give_aid

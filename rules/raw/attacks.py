@@ -63,7 +63,9 @@ def _play_card(fight: RawFight, i: int, c: int, j: int) -> None:
         for k in range(0 if blast else j, len(fight.units) if blast else j + 1):
             plan = fight.plans[k]
             there = is_active(fight.units[k]) and not plan["outran"]
-            if k == j or (there and in_blast(fight, card, fight.plans[j]["origin"], plan["origin"])):
+            if k == j or (
+                there and in_blast(fight, card, fight.plans[j]["origin"], plan["origin"])
+            ):
                 _attack(fight, i, k, card["skill"], amount)
 
 

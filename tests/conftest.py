@@ -1,0 +1,19 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Seeded, and with no deadline because a first call compiles.
+settings.register_profile(
+    "affray",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("affray")
+
+
+def pytest_runtest_setup(item):
+    if os.environ.get("NUMBA_DISABLE_JIT") == "1" and item.get_closest_marker("compiled"):
+        pytest.skip("too slow uncompiled")
