@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from affray.policies.match import Match
-from affray.policies.names import Policies
-from affray.policies.scripted.scripts import Script, play_on
+from affray.policies.names import Policies, name_of
+from affray.policies.scripted.scripts import play_on
 from affray.rules.errors import AffrayError
 from affray.rules.fight import Fight
 from affray.rules.jit import entry, inlined, record
@@ -106,8 +106,7 @@ def all_cores() -> int:
 
 def _chunks(match: Match, seed: int, fights: int, threads: int) -> Iterator[tuple[Any, Any]]:
     """Results in order, in pieces that take about a twentieth of a second."""
-    scripted = all(isinstance(policy, Script) for policy in match.policies)
-    local, size = threading.local(), 1
+    scripted, local, size = match.scripted, threading.local(), 1
 
     def play(first: int, count: int) -> tuple[np.ndarray, np.ndarray]:
         nonlocal size
@@ -190,7 +189,7 @@ def simulate(
     return Report(
         scenario=arena.scenario.name,
         seed=seed,
-        policies={side: _name(p) for side, p in zip(arena.sides, match.policies, strict=True)},
+        policies={side: name_of(p) for side, p in zip(arena.sides, match.policies, strict=True)},
         fights=fights,
         rewards=dict(zip(arena.sides, means, strict=False)),
         mean_rounds=means[2],
@@ -202,9 +201,3 @@ def simulate(
             "mean_rounds": spans[2],
         },
     )
-
-
-def _name(policy: Any) -> str:
-    if isinstance(policy, Script):
-        return policy.word
-    return getattr(policy, "__name__", type(policy).__name__)

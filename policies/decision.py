@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 import numpy as np
 
 from affray.rules import play
-from affray.rules.actions import target_of
 from affray.rules.dice import Stream
-from affray.rules.terms import NOBODY, Phase
+from affray.rules.terms import Phase
 from affray.viewer.status import CombatantView
 
 if TYPE_CHECKING:
@@ -68,9 +67,8 @@ class Decision:
 
     def target(self, member: CombatantView, action: Action) -> CombatantView | None:
         """Whom an action's slot means for this member."""
-        number = self.match.arena.action_number(action, member.agent)
-        target = target_of(self.match.fight, member.index, number)
-        return None if target == NOBODY else self.match.views[target]
+        target = self.match.target(member.index, action)
+        return None if target is None else self.match.views[target]
 
     def choose(self, options: Sequence[Option]) -> Option:
         """One at random, from the side's own stream, so that the fight's seed repeats it."""

@@ -1,19 +1,21 @@
 """One fight, driven from Python by a policy for each side."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import nullcontext
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from affray.policies.decision import Decision, Policy
+from affray.policies.decision import Action, Decision, Policy
 from affray.policies.names import DEFAULT, SCRIPTS, Policies, by_side
 from affray.policies.scripted.scripts import Script, run_script
 from affray.rules import dice, events, play
+from affray.rules.actions import target_of
 from affray.rules.errors import AffrayError
 from affray.rules.fight import Fight
+from affray.rules.terms import NOBODY
 from affray.scenarios import Arena
 from affray.viewer.status import CombatantView, Outcome, outcome_of
 
@@ -34,9 +36,25 @@ class Match:
         self.policies: list[Script | Policy] = [chosen.get(s, SCRIPTS[DEFAULT]) for s in range(2)]
         self.events: list[SimpleNamespace] = []
         self.seeded = False
+        self.outside: Sequence[int] = ()
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "views"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.seat(self.outside)
+
+    @property
+    def scripted(self) -> bool:
+        return all(isinstance(policy, Script) for policy in self.policies)
+
+    def seat(self, outside: Sequence[int]) -> None:
+        """Leave these combatants' choices to the caller. The policies decide for the rest."""
+        self.outside = outside
+        self.fight.outside[:] = False
+        self.fight.outside[list(outside)] = True
+        self.fight.scripts[:] = [p if isinstance(p, Script) else 0 for p in self.policies]
 
     @functools.cached_property
     def views(self) -> list[CombatantView]:
@@ -80,13 +98,21 @@ class Match:
         names = self.arena.action_names
         return [names[action] for action in self.observe(i, 1)[1][0].nonzero()[0].tolist()]
 
-    def declare(self, side: int, asked: list[int] | None = None) -> None:
-        """Have the side's policy write its choices, for all who are asked or for some."""
+    def target(self, i: int, action: Action) -> int | None:
+        """Whom an action's slot means for combatant i."""
+        number = self.arena.action_number(action, self.arena.agents[i])
+        if self.arena.sizes.crowd:
+            self.observe(i, 1)  # which brings its slots up to date
+        target = target_of(self.fight, i, number)
+        return None if target == NOBODY else int(target)
+
+    def declare(self, side: int, skip: Container[int] = ()) -> None:
+        """Have the side's policy write its choices. Those for `skip` will not be used."""
         policy = self.policies[side]
         if isinstance(policy, Script):
             run_script(self.fight, side, int(policy))
             return
-        asked = self.asked(side) if asked is None else asked
+        asked = [i for i in self.asked(side) if i not in skip and not self.fight.outside[i]]
         if not asked:
             return
         agents = [self.arena.agents[i] for i in asked]
@@ -110,6 +136,20 @@ class Match:
         self.declare(0)
         self.declare(1)
         self.resolve()
+
+    def play_around(self, actions: Mapping[int, int]) -> list[int]:
+        """Play any actions from outside, and go on until someone outside is asked or it is over.
+
+        Returns those whose actions were masked.
+        """
+        choices, masked = self.fight.choices, []
+        if actions and not self.over:
+            choices[list(actions)] = list(actions.values())
+            self.step()
+            masked = [i for i, action in actions.items() if choices[i] != action]
+        while not self.over and not self.fight.outside[self.asked(0) + self.asked(1)].any():
+            self.step()
+        return masked
 
     def _play(self, entry: Any, rolls: Sequence[int] | None = None) -> None:
         fight = self.fight

@@ -66,3 +66,9 @@ def by_side(arena: Arena, policies: Policies) -> dict[int, Script | Policy]:
         except AffrayError as error:
             raise AffrayError(f"{arena.scenario.name}, side {arena.sides[side]}: {error}") from None
     return found
+
+
+def name_of(policy: Script | Policy) -> str:
+    if isinstance(policy, Script):
+        return policy.word
+    return getattr(policy, "__name__", type(policy).__name__)

@@ -8,7 +8,7 @@ import numpy as np
 
 from affray.rules.events import Event, emit
 from affray.rules.fight import Fight
-from affray.rules.jit import Term, inlined, kernel
+from affray.rules.jit import Term, hook, inlined, kernel
 from affray.rules.terms import NOBODY
 
 
@@ -41,6 +41,12 @@ def chase_table(graph: nx.DiGraph) -> np.ndarray:
         for result in results:
             table[start, Run[result.upper()]] = end
     return table
+
+
+@hook
+def band_between(fight: Fight, i: int, j: int) -> int:
+    """The band that two foes are in from each other. Between runners it is the farther one's."""
+    return max(fight.units[i]["band"], fight.units[j]["band"])
 
 
 @inlined

@@ -33,11 +33,13 @@ class Event(Term):
     AIMED = 23
     RELEASED = 24
     BAND = 25
+    REVEALED = 26
 
 
 # The names of each event's values. `detail` is a move's cell, a card's number or a thing's.
 VALUES = {
     Event.DECLARED: "action detail",
+    Event.REVEALED: "kinds",
     Event.MOVED: "start cell",
     Event.CONTESTED: "roll bonus won cell thing",
     Event.TOOK: "thing",

@@ -10,7 +10,7 @@ from affray.rules.dice import pick
 from affray.rules.endings import is_over
 from affray.rules.errors import AffrayError
 from affray.rules.fight import Fight, advance, is_asked, may_be_asked
-from affray.rules.jit import Span, entry, inlined, part
+from affray.rules.jit import Span, entry, inlined, nth, part
 from affray.rules.muster import muster, seed_fight
 from affray.rules.observations import write_observation, write_state
 from affray.rules.scores import pay
@@ -20,7 +20,7 @@ from affray.rules.slots import look_around
 def seed_number(seed: object) -> np.uint64:
     """A user's seed, or a fresh one for None."""
     if seed is None:
-        return np.uint64(secrets.randbits(63))
+        return np.uint64(secrets.randbits(48))
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
         raise AffrayError(f"A seed is a whole number from 0 to 2**64 - 1, not {seed!r}.")
     return np.uint64(operator.index(seed))
@@ -28,6 +28,12 @@ def seed_number(seed: object) -> np.uint64:
 
 def reseed(fight: Fight, seed: int | None, number: int = 0) -> None:
     seed_fight(fight, seed_number(seed), number)
+
+
+@entry
+def reseed_all(batch: Fight, fights: int, seed: np.uint64) -> None:
+    for number in range(fights):
+        seed_fight(nth(batch, number), seed, number)
 
 
 @entry

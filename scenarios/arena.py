@@ -46,6 +46,7 @@ class Arena:
             for side, members in zip(self.sides, self.members, strict=True)
             for k in range(len(members))
         ]
+        self.agent_numbers = {agent: i for i, agent in enumerate(self.agents)}
         needed = min(max(first, second), MAX_SLOTS)
         if slots is not None and slots not in range(needed, MAX_SLOTS + 1):
             raise AffrayError(f"slots={slots!r} does not fit. Use {needed} to {MAX_SLOTS}.")
@@ -95,8 +96,7 @@ class Arena:
     def new_fight(self, rows: int = 1, events: int = 0) -> Fight:
         """Blank state for this many fights. Each needs a seed and a start."""
         fight = self.rules(self.tables, self.sizes._replace(events=events), rows)
-        fight.head["max_rounds"] = self.scenario.max_rounds
-        fight.block[:] = fight.block[0]
+        fight.column("head")["max_rounds"] = self.scenario.max_rounds
         return fight
 
     def member_names(self) -> dict[str, str]:
@@ -111,6 +111,11 @@ class Arena:
 
     def side_number(self, name: Any) -> int:
         return self.sides.index(look_up(name, self.sides, f"a side of {self.scenario.name}"))
+
+    def agent_number(self, agent: Any) -> int:
+        if agent not in self.agent_numbers:
+            raise AffrayError(f"{agent!r} is not an agent here. {suggestion(agent, self.agents)}")
+        return self.agent_numbers[agent]
 
     def point(self, cell: int) -> tuple[int, int]:
         """A cell's number as (column, row)."""

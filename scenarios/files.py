@@ -9,8 +9,8 @@ from typing import TypeAlias
 from pydantic import ValidationError
 
 from affray.rules.errors import AffrayError, suggestion
-from affray.scenarios.fields import explain, keyword
-from affray.scenarios.schema import Scenario
+from affray.scenarios.fields import explain, keyword, look_up
+from affray.scenarios.schema import RULESETS, Scenario
 
 MAX_BYTES = 4_000_000
 BUNDLED = Path(__file__).parent / "bundled"
@@ -24,7 +24,21 @@ def bundled_names() -> list[str]:
 
 def starter(ruleset: str) -> str:
     """The text of a commented file to start from."""
-    return (BUNDLED.parent / "library" / f"{ruleset}-starter.toml").read_text()
+    name = look_up(ruleset, RULESETS, "a rule set")
+    return (BUNDLED.parent / "library" / f"{name}-starter.toml").read_text()
+
+
+def write_starter(path: Path, ruleset: str) -> Path:
+    """Never over an existing file."""
+    text, path = starter(ruleset), path if path.suffix else Path(f"{path}.toml")
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise AffrayError(f"{path}: it already exists. Choose another name.") from None
+    except OSError as error:
+        raise AffrayError(f"{path}: {error.strerror}.") from None
+    return path
 
 
 def _read(path: Path) -> Scenario:

@@ -98,6 +98,10 @@ class Bundle:
             array = block[0, start:end].view(self.fields[name].dtype)
             setattr(self, name, array if self.fields[name].length else array[0])
 
+    def column(self, name: str) -> np.ndarray:
+        """A state field across all rows."""
+        return self.block[:, slice(*self._offsets[name])].view(self.fields[name].dtype)
+
     def regrow(self, name: str, length: int) -> None:
         """Replace a scratch array with an empty one of another length."""
         array, index = np.zeros(length, self.fields[name].dtype), self._index(name)
@@ -108,10 +112,10 @@ class Bundle:
     def _index(cls, name: str) -> int:
         return 2 + 2 * list(cls.fields).index(name)
 
-    def share(self, first: int = 0, last: int | None = None) -> Self:
-        """The same state, or some of its rows, with scratch space of its own for another thread."""
+    def share(self) -> Self:
+        """The same state, with scratch space of its own for another thread."""
         other = type(self)(self.tables, self.sizes, 1)
-        other._stand_on(self.block[first:last])
+        other._stand_on(self.block)
         return other
 
     def copy(self) -> Self:

@@ -1,10 +1,10 @@
 """Chases. Running and chasing are each the move, and are rolled at the end of the round."""
 
-from affray.rules.bands import Run, is_clear, run
+from affray.rules.bands import Run, band_between, is_clear, run
 from affray.rules.endings import set_fate
 from affray.rules.events import Event, emit
 from affray.rules.fight import is_active, members, on_grid
-from affray.rules.jit import kernel
+from affray.rules.jit import inlined, kernel
 from affray.rules.percentile.holds import end_aim, lose_sight_of
 from affray.rules.percentile.ladder import Check, Degree, roll_skill, succeeds
 from affray.rules.percentile.sheet import Band, PercentileFight
@@ -13,17 +13,27 @@ from affray.rules.terms import NOBODY, Fate
 from affray.rules.terrain import walk
 
 
+@band_between.register(PercentileFight)
+@inlined
+def _band_from(fight: PercentileFight, i: int, j: int) -> int:
+    """On the grid: Engaged in j's reach, Close within one of its moves, Medium within two."""
+    unit, foe = fight.units[i], fight.units[j]
+    if unit["band"] or foe["band"]:
+        return max(unit["band"], foe["band"])
+    steps = walk(fight, unit["cell"], foe["cell"])
+    if steps <= max(foe["speed"], 1):
+        return Band.ENGAGED if steps <= 1 else Band.CLOSE
+    return Band.MEDIUM if steps <= 2 * foe["speed"] else Band.FAR
+
+
 @kernel
 def first_band(fight: PercentileFight, i: int) -> int:
-    """Close if a foe is within one of its moves, Medium within two, and otherwise Far."""
-    unit, band = fight.units[i], int(Band.FAR)
-    for j in members(fight, 1 - unit["side"]):
-        foe = fight.units[j]
-        if is_active(foe) and on_grid(foe):
-            steps = walk(fight, unit["cell"], foe["cell"])
-            if steps <= 2 * foe["speed"]:
-                band = min(band, Band.CLOSE if steps <= foe["speed"] else Band.MEDIUM)
-    return band
+    """By the nearest foe. One who has just disengaged starts at Close."""
+    band = int(Band.FAR)
+    for j in members(fight, 1 - fight.units[i]["side"]):
+        if is_active(fight.units[j]) and on_grid(fight.units[j]):
+            band = min(band, _band_from(fight, i, j))
+    return max(band, Band.CLOSE)
 
 
 @kernel

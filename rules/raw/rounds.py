@@ -76,6 +76,7 @@ def _reveal(fight: RawFight) -> int:
 @kernel
 def _resolve(fight: RawFight) -> int:
     kinds = _reveal(fight)
+    emit(fight, Event.REVEALED, NOBODY, NOBODY, (kinds,))
     if has(kinds, Kind.FLEE) or has(kinds, Kind.CHASE):
         run_chases(fight)
     if has(kinds, Kind.TAKE):

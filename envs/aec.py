@@ -1,0 +1,81 @@
+"""The PettingZoo AEC env.
+
+Under the percentile system it selects whoever must decide. Under R.A.W it goes round all agents
+and keeps their actions to itself until the last has declared.
+"""
+
+from typing import Any
+
+import numpy as np
+from pettingzoo import AECEnv
+
+from affray.envs.base import ManyAgents
+from affray.envs.reports import set_choices
+from affray.rules.terms import Ending
+
+
+class TurnEnv(ManyAgents, AECEnv):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.metadata["is_parallelizable"] = self.arena.scenario.ruleset == "raw"
+        self._pending = np.zeros(len(self.possible_agents), np.int64)
+
+    def reset(self, seed: int | None = None, options: Any = None) -> None:
+        self._begin(seed)
+        self.agents = self.possible_agents.copy()
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = self.terminations.copy()
+        self._paid, self._skip_agent_selection = False, None
+        self._pending.fill(0)
+        self._mark_flags()
+        self.infos = self._infos()
+        head = self.model.match.fight.head
+        self._select(int(head["ending"]), int(head["decider"]))
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        observations, masks = self.model.match.observe(self.arena.agent_number(agent), 1)
+        return {"observation": observations[0], "action_mask": masks[0]}
+
+    def step(self, action: Any) -> None:
+        self._check_playing()
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            self._playing = bool(self.agents)
+            return
+        self._pending[self.arena.agent_numbers[agent]] = self._vet(agent, action)
+        self._cumulative_rewards[agent] = 0.0
+        if self._paid:
+            self.rewards, self._paid = dict.fromkeys(self.agents, 0.0), False
+        if self._queue:
+            self.agent_selection = self._queue.pop()
+            return
+        set_choices(self.model.match.fight, self._pending)
+        first, second, ending, decider, changed = self._play(self._pending)
+        self._pending.fill(0)
+        if first or second:
+            rewards = self._by_side(first, second)
+            self.rewards, self._paid = {agent: rewards[agent] for agent in self.agents}, True
+            self._accumulate_rewards()
+        for i in self._changed[:changed].tolist():
+            if self.possible_agents[i] in self.infos:
+                self.infos[self.possible_agents[i]] = self._info(i)
+        self._select(ending, decider)
+
+    def _select(self, ending: int, decider: int) -> None:
+        if ending:
+            flags = self.truncations if ending == Ending.TIMEOUT else self.terminations
+            flags.update(dict.fromkeys(self.agents, True))
+            self.agent_selection = self.agents[0]
+            return
+        gone = self._gone() if self._remove_fallen else []
+        if decider >= 0:
+            self._queue = [self.possible_agents[decider]]
+        else:
+            self._queue = [agent for agent in reversed(self.agents) if agent not in gone]
+        self.agent_selection = self._queue.pop()
+        if gone:
+            self.terminations.update(dict.fromkeys(gone, True))
+            self._deads_step_first()

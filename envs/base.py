@@ -1,0 +1,199 @@
+"""What every env shares: its options, spaces and names, and the `Battle` that it drives."""
+
+import functools
+from typing import Any, NoReturn
+
+import numpy as np
+from gymnasium import spaces
+
+from affray.agents import Battle
+from affray.envs.reports import mark_flags, take_stock
+from affray.policies.names import Policies
+from affray.rules import play
+from affray.rules.errors import AffrayError, suggestion
+from affray.rules.observations import BOUND
+from affray.scenarios import Arena, Scenario
+from affray.scenarios.arena import check_rounds
+from affray.viewer.board import draw_fight
+from affray.viewer.narration import Narrator
+from affray.viewer.status import Outcome
+
+RENDER_MODES = ["ansi"]
+
+
+def _one_of(option: str, value: Any, known: list[str]) -> None:
+    if value not in known:
+        raise AffrayError(f"{option}={value!r} is not possible. {suggestion(value, known)}")
+
+
+class Described:
+    """The spaces, and the name of every index in them."""
+
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
+
+    def __init__(
+        self,
+        name: str,
+        scenario: Scenario,
+        slots: int | None = None,
+        masked: str = "hold",
+        render_mode: str | None = None,
+    ) -> None:
+        _one_of("masked", masked, ["hold", "raise"])
+        if render_mode is not None:
+            _one_of("render_mode", render_mode, RENDER_MODES)
+        self.arena, self.render_mode = Arena(scenario, slots), render_mode
+        self.metadata = {**self.metadata, "name": name}
+        self._strict = masked == "raise"
+        self.action_names = list(self.arena.action_names)
+        self.observation_names = list(self.arena.observation_names)
+
+    def _new_observation_space(self) -> spaces.Dict:
+        return spaces.Dict(
+            observation=spaces.Box(-BOUND, BOUND, (len(self.observation_names),), np.float32),
+            action_mask=spaces.Box(0, 1, (len(self.action_names),), np.int8),
+        )
+
+    def _new_action_space(self) -> spaces.Discrete:
+        return spaces.Discrete(len(self.action_names))
+
+    @property
+    def state_names(self) -> list[str]:
+        return self.arena.state_names
+
+    @functools.cached_property
+    def state_space(self) -> spaces.Box:
+        return spaces.Box(-BOUND, BOUND, (len(self.state_names),), np.float32)
+
+    def _state_of(self, fight: Any) -> np.ndarray:
+        state = np.empty(len(self.state_names), np.float32)
+        play.observe_all(fight, state)
+        return state
+
+    def _refuse_masked(self, agent: str, action: int) -> NoReturn:
+        raise AffrayError(f"{agent}: {self.action_names[action]} ({action}) is masked now.")
+
+    def close(self, **_: Any) -> None:
+        pass
+
+
+class OneBattle(Described):
+    """An env with one fight at a time, which is its Mesa `model`."""
+
+    def __init__(
+        self,
+        name: str,
+        scenario: Scenario,
+        policies: Policies = None,
+        max_cycles: int | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(name, scenario, **options)
+        self.model = Battle(self.arena, policies, 0, record=self.render_mode is not None)
+        self.model.match.seeded = False  # so that copies made before a reset roll their own dice
+        self._masked = np.zeros(len(self.arena.agents), np.int64)
+        self._playing = False
+        if max_cycles is not None:
+            self.max_cycles = max_cycles
+
+    @property
+    def max_cycles(self) -> int:
+        """The fight's `max_rounds`."""
+        return int(self.model.match.fight.head["max_rounds"])
+
+    @max_cycles.setter
+    def max_cycles(self, rounds: int) -> None:
+        self.model.match.fight.head["max_rounds"] = check_rounds(rounds)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.model.outcome
+
+    def state(self) -> np.ndarray:
+        return self._state_of(self.model.match.fight)
+
+    def render(self, mode: str | None = None) -> str | None:
+        """The latest round in words, then the map."""
+        if (mode or self.render_mode) is None:
+            return None
+        _one_of("mode", mode or self.render_mode, RENDER_MODES)
+        match = self.model.match
+        latest = [event for event in match.events if event.round == match.events[-1].round]
+        told = Narrator(self.arena, match.fight).tell(latest)[1:]
+        return "\n".join([*told, *draw_fight(self.arena, match.fight)])
+
+    def _begin(self, seed: int | None) -> None:
+        self.model.reset(seed)
+        self._masked.fill(0)
+        self._playing = True
+
+    def _check_playing(self) -> None:
+        if not self._playing:
+            raise AffrayError("There is no fight in progress. Call reset() first.")
+
+    def _vet(self, agent: str, action: Any) -> int:
+        number = self.arena.action_number(action, agent)
+        i = self.arena.agent_number(agent)
+        if self._strict and not play.allows(self.model.match.fight, i, number):
+            self._refuse_masked(agent, number)
+        return number
+
+
+class ManyAgents(OneBattle):
+    """What the two PettingZoo envs share."""
+
+    def __init__(self, *arguments: Any, remove_fallen: bool = False, **options: Any) -> None:
+        super().__init__(*arguments, policies=None, **options)
+        self.possible_agents = list(self.arena.agents)
+        self.agents: list[str] = []
+        self._remove_fallen = remove_fallen
+        self._flags = np.zeros((2, len(self.possible_agents)), np.bool_)
+        self._changed = np.zeros(len(self.possible_agents), np.int64)
+        self._sizes = tuple(map(len, self.arena.members))
+
+    @functools.cached_property
+    def observation_spaces(self) -> dict[str, spaces.Dict]:
+        return dict.fromkeys(self.possible_agents, self._new_observation_space())
+
+    @functools.cached_property
+    def action_spaces(self) -> dict[str, spaces.Discrete]:
+        return {agent: self._new_action_space() for agent in self.possible_agents}
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Discrete:
+        return self.action_spaces[agent]
+
+    def _play(self, actions: np.ndarray) -> tuple[float, float, int, int, int]:
+        """One step of the battle, with `actions` already set as its choices."""
+        match = self.model.match
+        match.resolve()
+        stock = take_stock(match.fight, actions, self._masked, self._flags, self._changed)
+        self.model.refresh(stock[2] != 0)
+        return stock
+
+    def _mark_flags(self) -> None:
+        mark_flags(self.model.match.fight, self._flags)
+
+    def _info(self, i: int) -> dict[str, Any]:
+        active, deciding = self._flags[:, i].tolist()
+        return {"active": active, "deciding": deciding, "masked_actions": self._masked.item(i)}
+
+    def _infos(self) -> dict[str, dict[str, Any]]:
+        columns = zip(
+            self.possible_agents, *self._flags.tolist(), self._masked.tolist(), strict=False
+        )
+        return {
+            agent: {"active": active, "deciding": deciding, "masked_actions": masked}
+            for agent, active, deciding, masked in columns
+        }
+
+    def _by_side(self, first: float, second: float) -> dict[str, float]:
+        values = [first] * self._sizes[0] + [second] * self._sizes[1]
+        return dict(zip(self.possible_agents, values, strict=False))
+
+    def _gone(self) -> list[str]:
+        """Those whom `remove_fallen` lets go. The unconscious may yet come back, so they stay."""
+        combatants = (self.model[agent] for agent in self.agents)
+        return [c.agent for c in combatants if not c.on_grid and not c.running]

@@ -1,0 +1,136 @@
+"""The compiled loops behind the vector env.
+
+`seats` lists the controlled combatants. Where everyone decides at once, a fight has a row for
+each seat. In turn order it has one row, and `shown` remembers whose it is.
+"""
+
+import numpy as np
+
+from affray.policies.scripted.choosing import count_legal, nth_legal, toss
+from affray.policies.scripted.scripts import play_on, play_step
+from affray.rules.actions import is_legal
+from affray.rules.endings import is_over
+from affray.rules.fight import Fight, is_asked
+from affray.rules.jit import Span, Term, entry, inlined, nth, part, record
+from affray.rules.muster import muster
+from affray.rules.play import write_view
+from affray.rules.scores import pay
+from affray.rules.terms import Ending
+
+
+class Flag(Term):
+    """The rows of the boolean output."""
+
+    TERMINATED = 0
+    TRUNCATED = 1
+    ACTIVE = 2
+    DECIDING = 3
+
+
+class Count(Term):
+    """The rows of the integer output."""
+
+    MASKED_ACTIONS = 0
+    AGENT = 1
+    SIDE = 2
+    ENDING = 3
+    WINNER = 4
+
+
+class Work(Term):
+    PLAY = 0  # and start a new fight where the last step reported the end of one
+    REPORT = 1  # Python has played already
+
+
+# What the env remembers of each row. `done` is kept in a fight's first row.
+ROW = record("shown masked done fresh")
+
+
+@inlined
+def _play(fight: Fight, rows: Span, actions: Span) -> None:
+    rows[0]["fresh"] = rows[0]["done"]
+    if rows[0]["done"]:
+        muster(fight)
+    elif not is_over(fight):
+        for r in range(len(rows)):
+            fight.choices[rows[r]["shown"]] = actions[r]
+        play_step(fight)
+        for r in range(len(rows)):
+            rows[r]["masked"] += int(fight.choices[rows[r]["shown"]] != actions[r])
+    play_on(fight)
+
+
+@entry
+def step_fights(
+    batch: Fight,
+    first: int,
+    last: int,
+    work: int,
+    memory: np.ndarray,
+    actions: np.ndarray,
+    observations: np.ndarray,
+    masks: np.ndarray,
+    rewards: np.ndarray,
+    flags: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """`rewards` has three rows: each row's own reward, then those of the two sides."""
+    per_fight, width, total = memory.shape[1], observations.shape[1], len(actions)
+    flag, count = part(flags, 0, flags.size), part(counts, 0, counts.size)
+    reward = part(rewards, 0, rewards.size)
+    for f in range(first, last):
+        fight, rows = nth(batch, f), part(memory, f * per_fight, per_fight)
+        if work == Work.PLAY:
+            _play(fight, rows, part(actions, f * per_fight, per_fight))
+        # A fight that is over before anyone outside is asked ends on its first step, not its reset.
+        fresh, head = rows[0]["fresh"] == 1, fight.head
+        ending = Ending.NONE if fresh else head["ending"]
+        earned = (0.0, 0.0) if fresh else (pay(fight, 0), pay(fight, 1))
+        rows[0]["done"] = ending != Ending.NONE
+        for r in range(per_fight):
+            row, at = rows[r], f * per_fight + r
+            reward[at] = earned[fight.units[row["shown"]]["side"]]
+            reward[total + at], reward[2 * total + at] = earned
+            if head["decider"] >= 0 and not is_over(fight):
+                row["shown"] = head["decider"]
+            row["masked"] *= int(not fresh)
+            i = row["shown"]
+            mask = part(masks, at * len(fight.actions), len(fight.actions))
+            write_view(fight, i, part(observations, at * width, width), mask)
+            flag[Flag.TERMINATED * total + at] = Ending.NONE < ending < Ending.TIMEOUT
+            flag[Flag.TRUNCATED * total + at] = ending == Ending.TIMEOUT
+            flag[Flag.ACTIVE * total + at] = fight.units[i]["active"] == 1
+            flag[Flag.DECIDING * total + at] = is_asked(fight, i)
+            count[Count.MASKED_ACTIONS * total + at] = row["masked"]
+            count[Count.AGENT * total + at] = i
+            count[Count.SIDE * total + at] = fight.units[i]["side"]
+            count[Count.ENDING * total + at] = ending
+            count[Count.WINNER * total + at] = head["winner"]
+
+
+@entry
+def first_mistake(batch: Fight, memory: np.ndarray, actions: np.ndarray, strict: bool) -> int:
+    """The first row whose action is outside the space or, if `strict`, masked; otherwise -1."""
+    for at in range(len(actions)):
+        if not 0 <= actions[at] < len(batch.actions):
+            return at
+    for at in range(len(actions) if strict else 0):
+        f, r = divmod(at, memory.shape[1])
+        if not memory[f, 0]["done"] and not is_legal(
+            nth(batch, f), memory[f, r]["shown"], actions[at]
+        ):
+            return at
+    return -1
+
+
+@entry
+def sample_legal(
+    batch: Fight, first: int, last: int, memory: np.ndarray, masks: np.ndarray, actions: np.ndarray
+) -> None:
+    per_fight = memory.shape[1]
+    for f in range(first, last):
+        fight, rows = nth(batch, f), part(memory, f * per_fight, per_fight)
+        for r in range(per_fight):
+            at = f * per_fight + r
+            mask = part(masks, at * len(fight.actions), len(fight.actions))
+            actions[at] = nth_legal(mask, toss(fight, rows[r]["shown"], count_legal(mask)))

@@ -1,0 +1,72 @@
+"""The Gymnasium env: one combatant, with policies for everyone else."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from affray.envs.base import OneBattle
+from affray.envs.reports import play_around
+from affray.policies.names import Policies
+from affray.rules import play
+from affray.rules.terms import Ending
+from affray.scenarios import Scenario
+
+
+class SingleEnv(OneBattle, gymnasium.Env):
+    """If the agent falls, the same step plays the fight out and pays it the side's reward."""
+
+    def __init__(
+        self,
+        name: str,
+        scenario: Scenario,
+        agent: str | None = None,
+        others: Policies = "tactician",
+        **options: Any,
+    ) -> None:
+        super().__init__(name, scenario, policies=others, **options)
+        self.agent = self.arena.agents[0] if agent is None else agent
+        self._index = self.arena.agent_number(self.agent)
+        self._side = int(self._index in self.arena.members[1])
+        self.model.match.seat([self._index])
+        self._compiled = self.model.match.scripted and self.render_mode is None
+        self.observation_space = self._new_observation_space()
+        self.action_space = self._new_action_space()
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[dict, dict]:
+        self._begin(seed)
+        gymnasium.Env.reset(self, seed=None if seed is None else int(seed))
+        self._play(-1)
+        return self._observation(), self._info()
+
+    def step(self, action: Any) -> tuple[dict, float, bool, bool, dict]:
+        self._check_playing()
+        ending = self._play(self._vet(self.agent, action))
+        self._playing, timeout = not ending, ending == Ending.TIMEOUT
+        reward = float(play.collect(self.model.match.fight)[self._side])
+        return self._observation(), reward, bool(ending) and not timeout, timeout, self._info()
+
+    def action_masks(self) -> np.ndarray:
+        """For sb3-contrib's MaskablePPO."""
+        return self._observation()["action_mask"].astype(bool)
+
+    def _play(self, action: int) -> int:
+        match, i = self.model.match, self._index
+        masked = (
+            play_around(match.fight, i, action)
+            if self._compiled
+            else match.play_around({i: action} if action >= 0 else {})
+        )
+        if masked:
+            self._masked[i] += 1
+        ending = int(match.fight.head["ending"])
+        self.model.refresh(ending != 0)
+        return ending
+
+    def _observation(self) -> dict[str, np.ndarray]:
+        observations, masks = self.model.match.observe(self._index, 1)
+        return {"observation": observations[0], "action_mask": masks[0]}
+
+    def _info(self) -> dict[str, Any]:
+        active = self.model.combatants[self._index].active
+        return {"active": active, "masked_actions": self._masked.item(self._index)}

@@ -1,0 +1,226 @@
+"""The Gymnasium vector env: many fights in one compiled call."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from affray.envs.base import Described
+from affray.envs.batch import ROW, Count, Flag, Work, first_mistake, sample_legal, step_fights
+from affray.policies.match import Match
+from affray.policies.names import PolicyLike
+from affray.rules import play
+from affray.rules.errors import AffrayError
+from affray.rules.fight import Fight
+from affray.rules.jit import nth
+from affray.scenarios import Scenario
+from affray.scenarios.arena import check_rounds
+from affray.viewer.board import draw_fight
+
+MAX_BYTES = 8 * 2**30
+_PLAY, _REPORT = Work.PLAY.value, Work.REPORT.value
+_FLAGS = [flag.word for flag in Flag][2:]
+_COUNTS = [count.word for count in Count]
+
+
+class BatchEnv(Described, VectorEnv):
+    """Rows run fight by fight. A fight that ends is drawn anew by the next step."""
+
+    metadata = Described.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        name: str,
+        scenario: Scenario,
+        fights: int = 256,
+        opponents: Mapping[str, PolicyLike] | None = None,
+        copy: bool = True,
+        threads: int = 1,
+        max_cycles: int | None = None,
+        num_envs: int | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(name, scenario, **options)
+        fights = fights if num_envs is None else num_envs  # `gymnasium.make_vec` has its own word
+        for option, value in (("fights", fights), ("threads", threads)):
+            if not isinstance(value, int | np.integer) or value < 1:
+                raise AffrayError(f"{option} is a whole number from 1 up, not {value!r}.")
+        if opponents is not None and (not isinstance(opponents, Mapping) or len(opponents) > 1):
+            raise AffrayError('opponents names one side and its policy, as in {"foes": "focus"}.')
+        self._match = Match(self.arena, opponents)
+        scripted = [self.arena.side_number(side) for side in opponents or ()]
+        seats = [i for side in range(2) if side not in scripted for i in self.arena.members[side]]
+        self._match.seat(seats)
+        self.agents = [self.arena.agents[i] for i in seats]
+        self.rows_per_fight = len(seats) if scenario.ruleset == "raw" else 1
+        self.fights, self.num_envs = int(fights), int(fights) * self.rows_per_fight
+
+        row = 4 * len(self.observation_names) + len(self.action_names)
+        needed = self.num_envs * row + self.fights * self._match.fight.block.nbytes
+        if needed > MAX_BYTES:
+            raise AffrayError(
+                f"{fights} fights of {scenario.name} need {needed / 2**30:.0f} GiB, and the limit"
+                f" is {MAX_BYTES >> 30}. Use at most {self.fights * MAX_BYTES // needed}."
+            )
+        self._batch = self.arena.new_fight(self.fights)
+        self._memory = np.zeros((self.fights, self.rows_per_fight), ROW)
+        self._copy, self._threads = copy, min(threads, self.fights)
+        self._outputs: tuple[np.ndarray, ...] = ()
+        self.single_observation_space = self._new_observation_space()
+        self.single_action_space = self._new_action_space()
+        if max_cycles is not None:
+            self.max_cycles = max_cycles
+
+    # These are built on demand: a batched Box holds bounds as large as the batch itself.
+    @functools.cached_property
+    def observation_space(self) -> Any:  # type: ignore[override]
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    @functools.cached_property
+    def action_space(self) -> Any:  # type: ignore[override]
+        return batch_space(self.single_action_space, self.num_envs)
+
+    @functools.cached_property
+    def _workers(self) -> list[Fight]:
+        workers = [self._batch.share() for _ in range(self._threads)]
+        for worker in workers:
+            worker.outside[:], worker.scripts[:] = (
+                self._match.fight.outside,
+                self._match.fight.scripts,
+            )
+        return workers
+
+    @functools.cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self._threads - 1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k not in ("_workers", "_pool")}
+
+    @property
+    def max_cycles(self) -> int:
+        return int(self._batch.head["max_rounds"])
+
+    @max_cycles.setter
+    def max_cycles(self, rounds: int) -> None:
+        self._batch.column("head")["max_rounds"] = check_rounds(rounds)
+
+    def reset(self, *, seed: int | Sequence[int] | None = None, options: Any = None) -> Any:
+        """Fight n plays run n of the seed. With a list, each plays run 0 of its own seed."""
+        if isinstance(seed, Sequence):
+            if len(seed) != self.fights:
+                raise AffrayError(
+                    f"Give one seed, or a list with one for each of {self.fights} fights."
+                )
+            for f, own in enumerate(seed):
+                play.reseed(nth(self._batch, f), own)
+        elif seed is not None or not self._outputs:
+            play.reseed_all(self._batch, self.fights, play.seed_number(seed))
+            VectorEnv.reset(self, seed=None if seed is None else int(seed))
+        self._memory["shown"] = self._match.outside[: self.rows_per_fight]
+        self._memory["done"] = 1
+        observations, _, _, _, info = self._step(np.zeros(self.num_envs, np.int64))
+        return observations, info
+
+    def step(self, actions: Any) -> Any:
+        self._check_started()
+        actions = np.asarray(actions)
+        if actions.dtype.kind not in "iu" or actions.shape != (self.num_envs,):
+            raise AffrayError(
+                f"Give {self.num_envs} whole numbers, one for each row. These are {actions.dtype}"
+                f" of shape {actions.shape}."
+            )
+        actions = actions.astype(np.int64)  # a copy, so it is contiguous and writable
+        at = first_mistake(self._batch, self._memory, actions, self._strict)
+        if at >= 0:
+            agent = f"Row {at} ({self.arena.agents[self._memory['shown'].flat[at]]})"
+            self._refuse_masked(agent, self.arena.action_number(int(actions[at]), agent))
+        return self._step(actions)
+
+    def sample_actions(self) -> np.ndarray:
+        """A random legal action for each row."""
+        self._check_started()
+        actions = np.empty(self.num_envs, np.int64)
+        self._in_threads(sample_legal, self._memory, self._outputs[1], actions)
+        return actions
+
+    def state(self) -> np.ndarray:
+        """A row for each fight."""
+        return np.stack([self._state_of(nth(self._batch, f)) for f in range(self.fights)])
+
+    def render(self, mode: str | None = None) -> Any:
+        if (mode or self.render_mode) is None:
+            return None
+        fights = (nth(self._batch, f) for f in range(self.fights))
+        return tuple("\n".join(draw_fight(self.arena, fight)) for fight in fights)
+
+    def close(self, **_: Any) -> None:
+        if pool := vars(self).pop("_pool", None):
+            pool.shutdown()
+        self.closed = True
+
+    def _check_started(self) -> None:
+        if not self._outputs:
+            raise AffrayError("There are no fights in progress. Call reset() first.")
+
+    def _step(self, actions: np.ndarray) -> Any:
+        if self._copy or not self._outputs:
+            rows = self.num_envs
+            self._outputs = (
+                np.empty((rows, len(self.observation_names)), np.float32),
+                np.empty((rows, len(self.action_names)), np.int8),
+                np.empty((3, rows), np.float64),
+                np.empty((len(Flag), rows), np.bool_),
+                np.empty((len(Count), rows), np.int32),
+            )
+        work = _PLAY if self._match.scripted else self._play_in_python(actions)
+        self._in_threads(step_fights, work, self._memory, actions, *self._outputs)
+        observations, masks, rewards, flags, counts = self._outputs
+        terminated, truncated, *more = flags
+        info = dict(zip(_FLAGS + _COUNTS, [*more, *counts], strict=True), rewards=rewards[1:].T)
+        info |= self._present
+        return (
+            {"observation": observations, "action_mask": masks},
+            rewards[0],
+            terminated,
+            truncated,
+            info,
+        )
+
+    @functools.cached_property
+    def _present(self) -> dict[str, np.ndarray]:
+        """Gymnasium marks which rows have each key. All rows have all of them."""
+        everywhere = np.broadcast_to(True, self.num_envs)
+        return {f"_{key}": everywhere for key in (*_FLAGS, *_COUNTS, "rewards")}
+
+    def _play_in_python(self, actions: np.ndarray) -> int:
+        """For an opponent that is not compiled: each fight passes through one `Match`."""
+        match = self._match
+        match.seeded = True
+        for f, (rows, chosen) in enumerate(
+            zip(self._memory, actions.reshape(self.fights, -1).tolist(), strict=True)
+        ):
+            match.fight.block[0] = self._batch.block[f]
+            rows["fresh"] = fresh = rows["done"][0]
+            if fresh:
+                match.reset()
+            seats = rows["shown"].tolist()
+            masked = match.play_around({} if fresh else dict(zip(seats, chosen, strict=True)))
+            rows["masked"] += [i in masked for i in seats]
+            self._batch.block[f] = match.fight.block[0]
+        return _REPORT
+
+    def _in_threads(self, loop: Callable[..., None], *arguments: Any) -> None:
+        if self._threads == 1:
+            loop(self._workers[0], 0, self.fights, *arguments)
+            return
+        ends = [self.fights * t // self._threads for t in range(self._threads + 1)]
+        shares = list(zip(self._workers, ends, ends[1:], strict=False))
+        others = [self._pool.submit(loop, *share, *arguments) for share in shares[1:]]
+        loop(*shares[0], *arguments)
+        for other in others:
+            other.result()

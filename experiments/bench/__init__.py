@@ -1,0 +1,1 @@
+"""`affray bench`: how fast each interface is, beside other environments."""

@@ -1,0 +1,97 @@
+"""The map and the combatants as text."""
+
+from collections.abc import Mapping
+
+from affray.rules.fight import Fight, has_body, is_active, on_grid
+from affray.rules.terms import NOBODY, Fate
+from affray.scenarios import Arena
+from affray.scenarios.maps import SYMBOLS
+from affray.viewer.status import labels_of, outcome_of, roster_of
+
+LEGEND = ". open  o low cover  # wall  * thing"
+_WIDE = 30  # columns; a wider map gets one character a cell
+_LISTED = 24  # combatants; a larger fight is summed up
+
+
+def token(arena: Arena, i: int) -> str:
+    """A0 is the first side's first member, and B0 the second side's."""
+    side = i in arena.members[1]
+    return f"{'AB'[side]}{i - arena.members[side].start}"
+
+
+def draw_map(arena: Arena, marks: Mapping[int, str]) -> list[str]:
+    """The ground, with marks on some cells. Rows and columns are numbered as `at` counts them."""
+    size = 3 if arena.width <= _WIDE else 1
+    grounds = arena.tables["cells"]["ground"].tolist()
+    cells = [marks.get(cell, SYMBOLS[ground])[:size] for cell, ground in enumerate(grounds)]
+    step = 1 if size == 3 else 10
+    ruler = "".join(f"{x:<{size * step}}" for x in range(0, arena.width, step))
+    rows = [
+        f"{y:>3} " + "".join(f"{cell:<{size}}" for cell in cells[start : start + arena.width])
+        for y, start in enumerate(range(0, len(cells), arena.width))
+    ]
+    return [line.rstrip() for line in ("    " + ruler, *rows)]
+
+
+def _condition(arena: Arena, fight: Fight, i: int) -> str:
+    unit = fight.units[i]
+    notes = [f"{unit['health']}/{unit['max_health']}"]
+    if not is_active(unit):
+        notes.append(Fate(unit["fate"]).word)
+    if has_body(unit):
+        if unit["band"]:
+            notes.append(f"running, {fight.band_graph.nodes[unit['band']]['name']}")
+        flags = ("grappled", "disarmed", "aiming", "jammed")
+        notes += [flag for flag in flags if flag in fight.seen and unit[flag]]
+        notes += [f"{n} {unit[n]}" for n in ("ammo", "ward") if n in fight.seen and unit[n] > 0]
+    notes += [
+        f"has the {thing.name}"
+        for thing, holder in zip(arena.scenario.things, fight.things["holder"], strict=True)
+        if holder == i
+    ]
+    return ", ".join(notes)
+
+
+def draw_fight(arena: Arena, fight: Fight) -> list[str]:
+    """The map as it stands, then each combatant. The unconscious are in lower case."""
+    marks = {int(thing["cell"]): "*" for thing in fight.things if thing["holder"] == NOBODY}
+    for i, unit in enumerate(fight.units):
+        if on_grid(unit):
+            marks[int(unit["cell"])] = (
+                token(arena, i) if unit["active"] else token(arena, i).lower()
+            )
+    lines = draw_map(arena, marks)
+    if len(arena.agents) > _LISTED:
+        return lines + describe_rosters(arena, fight)
+    labels = labels_of(arena, fight)
+    return lines + [
+        f"{token(arena, i):>4} {label}: {_condition(arena, fight, i)}"
+        for i, label in enumerate(labels)
+    ]
+
+
+def describe_rosters(arena: Arena, fight: Fight) -> list[str]:
+    labels, lines = labels_of(arena, fight), []
+    for side, name in enumerate(arena.sides):
+        lines.append(f"Roster of {name}")
+        for state, listed in roster_of(arena, fight, side).items():
+            entries = [
+                f"{labels[i].removesuffix(f' ({name})')} ({_condition(arena, fight, i)})"
+                for i in listed
+            ]
+            brief = len(arena.agents) > _LISTED
+            lines.append(
+                f"  {state + ':':<5} {len(listed) if brief else '; '.join(entries) or '-'}"
+            )
+    return lines
+
+
+def describe_recovery(arena: Arena, fight: Fight) -> list[str]:
+    outcome, labels = outcome_of(arena, fight), labels_of(arena, fight)
+    lines = [
+        f"  {labels[arena.agents.index(agent)]}: "
+        + ", ".join(f"{care} {days:.3g}" for care, days in by_care.items())
+        for agent, by_care in (outcome.recovery if outcome else {}).items()
+        if any(by_care.values())
+    ]
+    return ["Days to recover, by kind of care", *lines] if lines else []
