@@ -57,7 +57,7 @@ def _check(context: Any, builder: Any, comparison: str, index: Any, length: Any)
             context.call_conv.return_user_exc(builder, IndexError, ("span index out of bounds",))
 
 
-def _address(context: Any, builder: Any, kind: Any, span: Any, index: Any, count: Any) -> Any:
+def address_of(context: Any, builder: Any, kind: Any, span: Any, index: Any, count: Any) -> Any:
     start, length = _bounds(context, builder, kind, span)
     _check(context, builder, ">", index, length)
     _check(context, builder, ">", count, builder.sub(length, index))
@@ -91,7 +91,7 @@ def _getitem_type(span: Any, index: Any) -> Any:
 @primitive(operator.getitem, _getitem_type, SpanType, types.int64)
 def _getitem(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     span = signature.args[0]
-    return load(context, builder, _address(context, builder, span, *values, WORD(1)), span.dtype)
+    return load(context, builder, address_of(context, builder, span, *values, WORD(1)), span.dtype)
 
 
 def _setitem_type(span: Any, index: Any, value: Any) -> Any:
@@ -103,7 +103,7 @@ def _setitem_type(span: Any, index: Any, value: Any) -> Any:
 @primitive(operator.setitem, _setitem_type, SpanType, types.int64, types.Any)
 def _setitem(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     span, item = signature.args[0], signature.args[2]
-    address = _address(context, builder, span, values[0], values[1], WORD(1))
+    address = address_of(context, builder, span, values[0], values[1], WORD(1))
     if isinstance(item, types.Record):
         cgutils.raw_memcpy(builder, address, values[2], _size(context, item), 1)
     else:
@@ -127,7 +127,7 @@ def _part_type(whole: Any, start: Any, length: Any) -> Any:
 
 @primitive(part, _part_type, types.Any, types.int64, types.int64)
 def _part(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return make_span(builder, _address(context, builder, signature.args[0], *values), values[2])
+    return make_span(builder, address_of(context, builder, signature.args[0], *values), values[2])
 
 
 def named(numbers: Span, start: int, layout: np.dtype) -> Record:
@@ -143,7 +143,7 @@ def _named_type(numbers: Any, start: Any, layout: Any) -> Any:
 def _named(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     span, layout = signature.args[0], signature.return_type
     count = builder.udiv(_size(context, layout), _size(context, span.dtype))
-    return load(context, builder, _address(context, builder, span, *values[:2], count), layout)
+    return load(context, builder, address_of(context, builder, span, *values[:2], count), layout)
 
 
 def copy(target: Span, source: Span, start: int) -> None:
@@ -159,7 +159,7 @@ def _copy_type(target: Any, source: Any, start: Any) -> Any:
 def _copy(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     span = signature.args[0]
     start, length = _bounds(context, builder, span, values[0])
-    source = _address(context, builder, span, values[1], values[2], length)
+    source = address_of(context, builder, span, values[1], values[2], length)
     cgutils.raw_memcpy(builder, start, source, length, _size(context, span.dtype))
     return context.get_dummy_value()
 
@@ -195,7 +195,7 @@ def _scale(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     for lane, factor in enumerate(cgutils.unpack_tuple(builder, values[3], count)):
         factors = builder.insert_element(factors, factor, WORD(lane))
     numbers = builder.load(builder.bitcast(values[2], integers.as_pointer()), align=4)
-    address = _address(context, builder, signature.args[0], *values[:2], WORD(count))
+    address = address_of(context, builder, signature.args[0], *values[:2], WORD(count))
     product = builder.fmul(builder.sitofp(numbers, floats), factors)
     builder.store(product, builder.bitcast(address, floats.as_pointer()), align=4)
     return context.get_dummy_value()
