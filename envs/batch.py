@@ -6,7 +6,7 @@ each seat. In turn order it has one row, and `shown` remembers whose it is.
 
 import numpy as np
 
-from affray.policies.scripted.choosing import count_legal, nth_legal, toss
+from affray.policies.scripted.choosing import any_legal
 from affray.policies.scripted.scripts import play_on, play_step
 from affray.rules.actions import is_legal
 from affray.rules.endings import is_over
@@ -18,25 +18,6 @@ from affray.rules.scores import pay
 from affray.rules.terms import Ending
 
 
-class Flag(Term):
-    """The rows of the boolean output."""
-
-    TERMINATED = 0
-    TRUNCATED = 1
-    ACTIVE = 2
-    DECIDING = 3
-
-
-class Count(Term):
-    """The rows of the integer output."""
-
-    MASKED_ACTIONS = 0
-    AGENT = 1
-    SIDE = 2
-    ENDING = 3
-    WINNER = 4
-
-
 class Work(Term):
     PLAY = 0  # and start a new fight where the last step reported the end of one
     REPORT = 1  # Python has played already
@@ -44,6 +25,16 @@ class Work(Term):
 
 # What the env remembers of each row. `done` is kept in a fight's first row.
 ROW = record("shown masked done fresh")
+# What a step says of each row. `rewards` is by side.
+REPORT = record(
+    "masked_actions agent side ending winner",
+    terminated=np.bool_,
+    truncated=np.bool_,
+    active=np.bool_,
+    deciding=np.bool_,
+    reward=np.float64,
+    rewards=(np.float64, 2),
+)
 
 
 @inlined
@@ -70,14 +61,9 @@ def step_fights(
     actions: np.ndarray,
     observations: np.ndarray,
     masks: np.ndarray,
-    rewards: np.ndarray,
-    flags: np.ndarray,
-    counts: np.ndarray,
+    reports: np.ndarray,
 ) -> None:
-    """`rewards` has three rows: each row's own reward, then those of the two sides."""
-    per_fight, width, total = memory.shape[1], observations.shape[1], len(actions)
-    flag, count = part(flags, 0, flags.size), part(counts, 0, counts.size)
-    reward = part(rewards, 0, rewards.size)
+    per_fight, width = memory.shape[1], observations.shape[1]
     for f in range(first, last):
         fight, rows = nth(batch, f), part(memory, f * per_fight, per_fight)
         if work == Work.PLAY:
@@ -89,23 +75,24 @@ def step_fights(
         rows[0]["done"] = ending != Ending.NONE
         for r in range(per_fight):
             row, at = rows[r], f * per_fight + r
-            reward[at] = earned[fight.units[row["shown"]]["side"]]
-            reward[total + at], reward[2 * total + at] = earned
+            report = part(reports, at, 1)[0]
+            report["reward"] = earned[1] if fight.units[row["shown"]]["side"] else earned[0]
+            report["rewards"][0], report["rewards"][1] = earned
             if head["decider"] >= 0 and not is_over(fight):
                 row["shown"] = head["decider"]
             row["masked"] *= int(not fresh)
-            i = row["shown"]
+            i, unit = row["shown"], fight.units[row["shown"]]
+            report["terminated"] = (ending != Ending.NONE) & (ending != Ending.TIMEOUT)
+            report["truncated"] = ending == Ending.TIMEOUT
+            report["active"], report["deciding"] = unit["active"] == 1, is_asked(fight, i)
+            report["masked_actions"], report["agent"], report["side"] = (
+                row["masked"],
+                i,
+                unit["side"],
+            )
+            report["ending"], report["winner"] = ending, head["winner"]
             mask = part(masks, at * len(fight.actions), len(fight.actions))
             write_view(fight, i, part(observations, at * width, width), mask)
-            flag[Flag.TERMINATED * total + at] = Ending.NONE < ending < Ending.TIMEOUT
-            flag[Flag.TRUNCATED * total + at] = ending == Ending.TIMEOUT
-            flag[Flag.ACTIVE * total + at] = fight.units[i]["active"] == 1
-            flag[Flag.DECIDING * total + at] = is_asked(fight, i)
-            count[Count.MASKED_ACTIONS * total + at] = row["masked"]
-            count[Count.AGENT * total + at] = i
-            count[Count.SIDE * total + at] = fight.units[i]["side"]
-            count[Count.ENDING * total + at] = ending
-            count[Count.WINNER * total + at] = head["winner"]
 
 
 @entry
@@ -133,4 +120,4 @@ def sample_legal(
         for r in range(per_fight):
             at = f * per_fight + r
             mask = part(masks, at * len(fight.actions), len(fight.actions))
-            actions[at] = nth_legal(mask, toss(fight, rows[r]["shown"], count_legal(mask)))
+            actions[at] = any_legal(fight, rows[r]["shown"], mask)

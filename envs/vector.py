@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from affray.envs.base import Described
-from affray.envs.batch import ROW, Count, Flag, Work, first_mistake, sample_legal, step_fights
+from affray.envs.batch import REPORT, ROW, Work, first_mistake, sample_legal, step_fights
 from affray.policies.match import Match
 from affray.policies.names import PolicyLike
 from affray.rules import play
@@ -23,8 +23,7 @@ from affray.viewer.board import draw_fight
 
 MAX_BYTES = 8 * 2**30
 _PLAY, _REPORT = Work.PLAY.value, Work.REPORT.value
-_FLAGS = [flag.word for flag in Flag][2:]
-_COUNTS = [count.word for count in Count]
+_INFO = [key for key in REPORT.names or () if key not in ("reward", "terminated", "truncated")]
 
 
 class BatchEnv(Described, VectorEnv):
@@ -55,6 +54,7 @@ class BatchEnv(Described, VectorEnv):
         scripted = [self.arena.side_number(side) for side in opponents or ()]
         seats = [i for side in range(2) if side not in scripted for i in self.arena.members[side]]
         self._match.seat(seats)
+        self._compiled = self._match.scripted
         self.agents = [self.arena.agents[i] for i in seats]
         self.rows_per_fight = len(seats) if scenario.ruleset == "raw" else 1
         self.fights, self.num_envs = int(fights), int(fights) * self.rows_per_fight
@@ -99,7 +99,13 @@ class BatchEnv(Described, VectorEnv):
         return ThreadPoolExecutor(self._threads - 1)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k not in ("_workers", "_pool")}
+        return {k: v for k, v in vars(self).items() if k not in ("_workers", "_pool", "_results")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._outputs:
+            self._allocate()  # so that the results are views of the outputs again
+            self._outputs[1][:] = state["_outputs"][1]
 
     @property
     def max_cycles(self) -> int:
@@ -169,33 +175,27 @@ class BatchEnv(Described, VectorEnv):
 
     def _step(self, actions: np.ndarray) -> Any:
         if self._copy or not self._outputs:
-            rows = self.num_envs
-            self._outputs = (
-                np.empty((rows, len(self.observation_names)), np.float32),
-                np.empty((rows, len(self.action_names)), np.int8),
-                np.empty((3, rows), np.float64),
-                np.empty((len(Flag), rows), np.bool_),
-                np.empty((len(Count), rows), np.int32),
-            )
-        work = _PLAY if self._match.scripted else self._play_in_python(actions)
+            self._allocate()
+        work = _PLAY if self._compiled else self._play_in_python(actions)
         self._in_threads(step_fights, work, self._memory, actions, *self._outputs)
-        observations, masks, rewards, flags, counts = self._outputs
-        terminated, truncated, *more = flags
-        info = dict(zip(_FLAGS + _COUNTS, [*more, *counts], strict=True), rewards=rewards[1:].T)
-        info |= self._present
-        return (
+        observations, *verdicts, info = self._results
+        return observations.copy(), *verdicts, info.copy()
+
+    def _allocate(self) -> None:
+        observations = np.empty((self.num_envs, len(self.observation_names)), np.float32)
+        masks = np.empty((self.num_envs, len(self.action_names)), np.int8)
+        reports = np.empty(self.num_envs, REPORT)
+        self._outputs = observations, masks, reports
+        self._results: tuple[Any, ...] = (
             {"observation": observations, "action_mask": masks},
-            rewards[0],
-            terminated,
-            truncated,
-            info,
+            *(reports[key] for key in ("reward", "terminated", "truncated")),
+            {key: reports[key] for key in _INFO} | self._present,
         )
 
     @functools.cached_property
     def _present(self) -> dict[str, np.ndarray]:
         """Gymnasium marks which rows have each key. All rows have all of them."""
-        everywhere = np.broadcast_to(True, self.num_envs)
-        return {f"_{key}": everywhere for key in (*_FLAGS, *_COUNTS, "rewards")}
+        return dict.fromkeys((f"_{key}" for key in _INFO), np.broadcast_to(True, self.num_envs))
 
     def _play_in_python(self, actions: np.ndarray) -> int:
         """For an opponent that is not compiled: each fight passes through one `Match`."""

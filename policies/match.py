@@ -54,7 +54,9 @@ class Match:
         self.outside = outside
         self.fight.outside[:] = False
         self.fight.outside[list(outside)] = True
-        self.fight.scripts[:] = [p if isinstance(p, Script) else 0 for p in self.policies]
+        for side, policy in enumerate(self.policies):
+            needed = not self.fight.outside[self.arena.members[side]].all()
+            self.fight.scripts[side] = policy if needed and isinstance(policy, Script) else 0
 
     @functools.cached_property
     def views(self) -> list[CombatantView]:

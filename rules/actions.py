@@ -8,11 +8,14 @@ import numpy as np
 
 from affray.rules.effects import card_of, in_card_range, is_helpful
 from affray.rules.fight import ACTION, Fight
-from affray.rules.jit import Span, clear, hook, inlined, kernel, part
-from affray.rules.slots import in_slot
-from affray.rules.terms import MAX_CARDS, MAX_THINGS, NOBODY, Kind, has
+from affray.rules.jit import Span, clear, hook, inlined, kernel, named, part
+from affray.rules.jit.lanes import LANES, lanes, put
+from affray.rules.slots import in_slot, slots_of
+from affray.rules.terms import MAX_CARDS, MAX_SLOTS, MAX_THINGS, NOBODY, Kind, has
 from affray.rules.terrain import STEP_X, STEP_Y, can_step, neighbour, offsets
 from affray.rules.things import lies_within
+
+EIGHT_FLAGS = np.dtype([("flags", "<i8")])
 
 
 @hook
@@ -163,45 +166,65 @@ def legal_choice(fight: Fight, i: int) -> int:
 
 
 @inlined
-def _mask_moves(fight: Fight, i: int, mask: Span) -> None:
-    walks, steps, cell = _walks(fight, i), stride(fight, i), fight.units[i]["cell"]
-    for k in range(move_count(fight)):
-        mask[1 + k] = walks[k] <= steps
+def _mask_moves(fight: Fight, i: int, steps: int, mask: Span) -> None:
+    walks, cell = _walks(fight, i), fight.units[i]["cell"]
+    for chunk in range(0, move_count(fight), LANES):
+        k = min(chunk, move_count(fight) - LANES)
+        put(mask, 1 + k, lanes(walks, k) <= steps)
     if steps == 1:
         for step in range(9):
             if can_step(fight, cell, step) and not may_step(fight, i, neighbour(fight, cell, step)):
                 mask[move_action(fight, STEP_X[step], STEP_Y[step])] = 0
 
 
+@inlined
+def _mask_before(mask: Span, end: int, flags: int) -> None:
+    """Write eight flags, one from each byte, so that the last lies just before `end`."""
+    named(mask, end - 8, EIGHT_FLAGS)["flags"] = flags & 0x0101010101010101
+
+
+@inlined
+def _fit_targets(fight: Fight, i: int, kinds: int) -> int:
+    """A byte for each slot, the last slot highest, with a bit for each kind from ATTACK on."""
+    side, fits = fight.units[i]["side"], 0
+    foes, allies = slots_of(fight, i, 1 - side), slots_of(fight, i, side)
+    for k in range(len(foes)):
+        fit = 0 if foes[k] == NOBODY else options_against(fight, i, foes[k])
+        if has(kinds, Kind.AID) and allies[k] != NOBODY:
+            fit |= options_against(fight, i, allies[k])
+        fits = fits >> 8 | ((fit & kinds) >> Kind.ATTACK & 0x7F) << 56
+    return fits
+
+
 @kernel
+def _mask_cards(fight: Fight, i: int, mask: Span) -> None:
+    unit = fight.units[i]
+    for c in range(MAX_CARDS):
+        if unit["uses"][c]:
+            helps = is_helpful(card_of(fight, unit, c))
+            targets = slots_of(fight, i, unit["side"] if helps else 1 - unit["side"])
+            for k in range(len(targets)):
+                mask[card_action(fight, c, k)] = can_play(fight, i, c, targets[k])
+
+
+@inlined
 def write_mask(fight: Fight, i: int, mask: Span) -> None:
-    clear(mask)
-    mask[0] = 1
-    kinds = options(fight, i)
-    if kinds == 0:
-        return
-    unit, slots = fight.units[i], fight.setup["slots"]
-    side, at = unit["side"], 1 + move_count(fight)
-    if has(kinds, Kind.MOVE):
-        _mask_moves(fight, i, mask)
-    for kind in fight.SOLO_KINDS:
-        mask[at] = has(kinds, kind)
-        at += 1
+    """From the end backwards, so that each wide store spills only onto what is still to come."""
+    kinds, slots = options(fight, i), fight.setup["slots"]
+    solo = 1 + move_count(fight)
+    take = solo + len(fight.SOLO_KINDS)
+    clear(part(mask, len(mask) - MAX_CARDS * MAX_SLOTS, MAX_CARDS * MAX_SLOTS))
+    fits = _fit_targets(fight, i, kinds) if kinds >> Kind.ATTACK else 0
+    for n in range(len(fight.SLOT_KINDS) - 1, -1, -1):
+        end = take + MAX_THINGS + (n + 1) * slots
+        _mask_before(mask, end, fits >> fight.SLOT_KINDS[n] - Kind.ATTACK)
+    clear(part(mask, take, MAX_THINGS))
     if has(kinds, Kind.TAKE):
         for t in range(len(fight.things)):
-            mask[at + t] = lies_within(fight, t, unit["cell"], grasp(fight, i))
-    at += MAX_THINGS
-    for k in range(slots):
-        foe = in_slot(fight, i, 1 - side, k)
-        fit = 0 if foe == NOBODY else options_against(fight, i, foe)
-        if has(kinds, Kind.AID) and in_slot(fight, i, side, k) != NOBODY:
-            fit |= options_against(fight, i, in_slot(fight, i, side, k))
-        for n in range(len(fight.SLOT_KINDS)):
-            mask[at + n * slots + k] = has(kinds & fit, fight.SLOT_KINDS[n])
+            mask[take + t] = lies_within(fight, t, fight.units[i]["cell"], grasp(fight, i))
+    for n in range(len(fight.SOLO_KINDS)):
+        mask[solo + n] = has(kinds, fight.SOLO_KINDS[n])
+    _mask_moves(fight, i, stride(fight, i) * int(has(kinds, Kind.MOVE)), mask)
+    mask[0] = 1
     if has(kinds, Kind.CARD):
-        for c in range(MAX_CARDS):
-            if unit["uses"][c]:
-                whose = side if is_helpful(card_of(fight, unit, c)) else 1 - side
-                for k in range(slots):
-                    j = in_slot(fight, i, whose, k)
-                    mask[card_action(fight, c, k)] = can_play(fight, i, c, j)
+        _mask_cards(fight, i, mask)

@@ -4,6 +4,7 @@ from affray.rules.events import Event, emit
 from affray.rules.fight import Fight, is_active, members
 from affray.rules.jit import inlined, kernel
 from affray.rules.scores import reckon
+from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Ending, Fate
 from affray.rules.things import drop_things
 
@@ -27,6 +28,7 @@ def set_fate(fight: Fight, i: int, fate: int) -> None:
     unit["fate"], unit["active"] = fate, fate <= Fate.STANDING
     if fate == Fate.DEAD:
         drop_things(fight, i)
+    track(fight, i)
     reckon(fight)
     emit(fight, Event.FATE, i, NOBODY, (fate,))
 

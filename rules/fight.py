@@ -5,10 +5,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from affray.rules.jit import Record, hook, inlined, record, scratch, state, table
+from affray.rules.jit.lanes import LANES
 from affray.rules.terms import MAX_CARDS, MAX_SLOTS, Fate, Kind
 from affray.rules.terrain import Terrain
 
-LANES = 16  # combatants whose nearest neighbours are found together
 MAX_DICE_TERMS = 3
 
 
@@ -69,9 +69,8 @@ SPREAD = record("number low high")
 DICE = record("source used length short misfit misfit_sides shown", chance=np.float64)
 ENTRANT = record("who bonus rank roll won", key=np.int64)
 EVENT = record("kind round actor target", values=(np.int32, 7))
-WORK = record("epoch bodies claims events", np.int64)
-BOX = record("left top right bottom gap count", x=(np.int32, LANES), y=(np.int32, LANES))
-GROUP = record("", x=(np.int32, LANES), y=(np.int32, LANES), best=(np.int32, MAX_SLOTS * LANES))
+WORK = record("epoch painted events", np.int64)
+BOX = record("left top right bottom gap count")
 MIND = record("listed painted done found", field=np.int64, best=np.float64)
 NOTE = record("threat planned chasers", np.float64)
 
@@ -98,11 +97,14 @@ class Fight(Terrain):
     sides = state(SIDE, lambda sizes: 2)
     things = state(THING, lambda sizes: sizes.things)
     nearest = state(np.int16, lambda sizes: sizes.crowd * 2 * MAX_SLOTS)
+    # Where everyone in a crowd is, as rows of x, y and fate that can be searched in lanes.
+    census = state(np.int16, lambda sizes: sizes.crowd and 3 * sizes.crowd + LANES)
     seed = state(SEED)
     streams = state(np.uint64, lambda sizes: 4)
 
     setup = table(SETUP, single=True)
     teams = table(TEAM)
+    rosters = table(np.int16)  # the slots of a side that fits in them
     actions = table(ACTION)
     moves = table(np.uint8)  # by window, the walk that each move action takes
     around = table(np.float32)  # by window, the ground as observed
@@ -125,14 +127,16 @@ class Fight(Terrain):
     entrants = scratch(ENTRANT, lambda sizes: sizes.units + 1)
     events = scratch(EVENT, lambda sizes: sizes.events)
     work = scratch(WORK)
-    bodies = scratch(np.int64, lambda sizes: sizes.cells)
-    claims = scratch(np.int64, lambda sizes: sizes.cells)
-    trail = scratch(np.int64, lambda sizes: sizes.cells)
+    bodies = scratch(np.int64, lambda sizes: sizes.cells + LANES)
+    claims = scratch(np.int64, lambda sizes: sizes.cells + LANES)
+    trail = scratch(np.int64, lambda sizes: sizes.cells + LANES)
+    ranks = scratch(np.int32, lambda sizes: LANES * LANES)
     ties = scratch(np.int32, lambda sizes: sizes.cells)
     buckets = scratch(np.int32, lambda sizes: 4 * sizes.crowd + 2)
     lineup = scratch(np.int32, lambda sizes: sizes.crowd + 2 * LANES)
     boxes = scratch(BOX, lambda sizes: sizes.crowd // LANES + 2)
-    group = scratch(GROUP)
+    xs = scratch(np.int32, lambda sizes: sizes.crowd + 2 * LANES)
+    ys = scratch(np.int32, lambda sizes: sizes.crowd + 2 * LANES)
 
     # For scripted policies. No rule reads these.
     scripts = scratch(np.int32, lambda sizes: 2)

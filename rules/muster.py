@@ -6,8 +6,9 @@ from affray.rules.awareness import keep_watch
 from affray.rules.dice import Stream, pick, scramble
 from affray.rules.fight import Fight, begin, members, ready
 from affray.rules.jit import Record, copy, inlined, kernel
-from affray.rules.routes import claim, claimant, new_base
+from affray.rules.routes import DISPUTED, claim, claimant, new_base
 from affray.rules.scores import FATES, pay, reckon
+from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Ending
 
 
@@ -49,7 +50,7 @@ def muster(fight: Fight) -> None:
     key = scramble(fight.seed["key"], fight.seed["episode"])
     for stream in range(len(fight.streams)):
         fight.streams[stream] = scramble(key, stream)
-    fight.work["claims"] = new_base(fight)
+    fight.work["painted"] = new_base(fight)
     # Where the sides' zones overlap there are two orders of placing, and a coin picks one.
     count = len(fight.units)
     first = count * pick(fight, Stream.SETUP, len(fight.spawns) // count)
@@ -62,7 +63,7 @@ def muster(fight: Fight) -> None:
         else:
             fight.units[i] = fight.units[twin]
             fight.units[i]["cell"] = fight.mirror[fight.units[twin]["cell"]]
-        claim(fight, fight.units[i]["cell"], i)
+        claim(fight, fight.units[i]["cell"], DISPUTED)
     for side in range(2):
         state = fight.sides[side]
         state["unaware"], state["startled"], state["dealt"] = fight.teams[side]["unaware"], 0, 0
@@ -71,6 +72,7 @@ def muster(fight: Fight) -> None:
         for i in members(fight, side):
             fight.units[i]["side"] = side
             state["tally"][fight.units[i]["fate"]] += 1
+            track(fight, i)
     copy(fight.things, fight.placed, 0)
     head = fight.head
     head["round"], head["ending"], head["winner"], head["decider"] = 1, Ending.NONE, NOBODY, NOBODY

@@ -10,9 +10,9 @@ from affray.rules.effects import card_of
 from affray.rules.endings import is_over, still_active
 from affray.rules.fight import Fight, has_body, is_asked
 from affray.rules.jit import Span, clear, copy, hook, inlined, kernel, named, part, record, scale
-from affray.rules.slots import in_slot
+from affray.rules.slots import slots_of
 from affray.rules.terms import MAX_CARDS, MAX_THINGS, NOBODY, Effect, Fate, Phase
-from affray.rules.terrain import AROUND, FAR, NEAR, SEEN, offsets, way
+from affray.rules.terrain import AROUND, FAR, NEAR, SEEN, offset, offsets, way
 
 BOUND = 10_000.0  # no feature of a valid scenario is larger
 PER_CELL = 1 / 8
@@ -31,6 +31,10 @@ GROUND = offsets(AROUND)
 
 N_SITUATION, N_BEARING, N_CARD, N_THING = (len(r) for r in (SITUATION, BEARING, CARD, THING))
 N_GROUND = len(GROUND)
+_PER_CELL_TWICE = (np.float32(PER_CELL),) * 2
+_WALK_AND_SEEN = np.array(
+    [(min(way & FAR, NEAR + 1) * PER_CELL, way >= SEEN) for way in range(256)], np.float32
+)
 
 
 @hook
@@ -96,12 +100,9 @@ def _write_situation(fight: Fight, side: int, out: Span) -> None:
 
 @inlined
 def _write_bearing(fight: Fight, start: int, cell: int, out: Span, at: int) -> None:
-    view, here, there = named(out, at, BEARING), fight.cells[start], fight.cells[cell]
     between = way(fight, start, cell)
-    view["dx"] = np.float32(there["x"] - here["x"]) * np.float32(PER_CELL)
-    view["dy"] = np.float32(there["y"] - here["y"]) * np.float32(PER_CELL)
-    view["walk"] = np.float32(min(between & FAR, NEAR + 1)) * np.float32(PER_CELL)
-    view["seen"] = between >= SEEN
+    scale(out, at, offset(fight, start, cell), _PER_CELL_TWICE)
+    copy(part(out, at + 2, 2), part(_WALK_AND_SEEN, 0, _WALK_AND_SEEN.size), 2 * between)
 
 
 @inlined
@@ -152,8 +153,9 @@ def write_observation(fight: Fight, i: int, out: Span) -> None:
     scale(out, at + N_BEARING, unit, fight.SCALES)
     at += width
     for foes in range(2):
+        listed = slots_of(fight, i, side ^ foes)
         for k in range(slots):
-            j = in_slot(fight, i, side ^ foes, k)
+            j = listed[k]
             if j != NOBODY and has_body(fight.units[j]):
                 _write_bearing(fight, start, fight.units[j]["cell"], out, at)
                 scale(out, at + N_BEARING, fight.units[j], fight.SCALES)

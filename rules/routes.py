@@ -8,22 +8,37 @@ from affray.rules.dice import Stream, pick
 from affray.rules.events import Event, emit
 from affray.rules.fight import Fight, is_active, on_grid
 from affray.rules.jit import inlined, kernel
+from affray.rules.jit.lanes import (
+    LANES,
+    bits,
+    count_bits,
+    greatest,
+    lane_numbers,
+    lanes,
+    least,
+    lowest,
+    put,
+)
+from affray.rules.slots import track
 from affray.rules.terms import NOBODY
 from affray.rules.terrain import (
+    CENTRE,
     FAR,
     NEAR,
     WINDOW,
     can_step,
     distance,
     neighbour,
-    step_along,
+    step_toward,
     straight_line,
     walk,
 )
 
 ANYWHERE = -1
 UNLIMITED = 1 << 19
-DISPUTED = (1 << 20) - 1  # a claim that nobody holds
+DISPUTED = (1 << 17) - 1  # a claim that nobody holds
+_NO_SIDE = 2
+_WORST = 1 << 30
 
 
 @inlined
@@ -32,44 +47,37 @@ def new_base(fight: Fight) -> int:
     return fight.work["epoch"]
 
 
-@kernel
+@inlined
 def paint_bodies(fight: Fight) -> None:
-    """Mark where everyone on the grid is. Each also claims its own cell."""
-    base = fight.work["bodies"] = fight.work["claims"] = new_base(fight)
+    """Everyone on the grid claims its cell, and the conscious bar theirs to the other side."""
+    base = fight.work["painted"] = new_base(fight)
     for i in range(len(fight.units)):
         unit = fight.units[i]
         if on_grid(unit):
-            fight.bodies[unit["cell"]] = fight.claims[unit["cell"]] = base + i
-
-
-@inlined
-def body_at(fight: Fight, cell: int) -> int:
-    return max(fight.bodies[cell] - fight.work["bodies"], NOBODY)
+            side = unit["side"] if is_active(unit) else _NO_SIDE
+            fight.bodies[unit["cell"]], fight.claims[unit["cell"]] = (
+                base + side,
+                base + 4 * i + side,
+            )
 
 
 @inlined
 def claimant(fight: Fight, cell: int) -> int:
-    return max(fight.claims[cell] - fight.work["claims"], NOBODY)
+    return max(fight.claims[cell] - fight.work["painted"] >> 2, NOBODY)
 
 
 @inlined
 def claim(fight: Fight, cell: int, i: int) -> None:
-    fight.claims[cell] = fight.work["claims"] + i
-
-
-@inlined
-def _stands_against(fight: Fight, i: int, side: int) -> bool:
-    if i == NOBODY or i == DISPUTED:
-        return False
-    return fight.units[i]["side"] != side and is_active(fight.units[i])
+    side = _NO_SIDE if i == DISPUTED else fight.units[i]["side"]
+    fight.claims[cell] = fight.work["painted"] + 4 * i + side
 
 
 @inlined
 def blocks(fight: Fight, cell: int, side: int, arrivals: bool) -> bool:
     """A conscious foe bars the cell that it stands on and, with `arrivals`, the one it claims."""
-    if _stands_against(fight, body_at(fight, cell), side):
-        return True
-    return arrivals and _stands_against(fight, claimant(fight, cell), side)
+    base, claimed = fight.work["painted"], fight.claims[cell]
+    arriving = arrivals & (claimed >= base) & (claimed & 3 == 1 - side)
+    return (fight.bodies[cell] == base + 1 - side) | arriving
 
 
 @kernel
@@ -100,34 +108,22 @@ def flood(fight: Fight, side: int, start: int, goal: int, limit: int, arrivals: 
 
 
 @inlined
-def _step_toward(fight: Fight, side: int, cell: int, goal: int, left: int, arrivals: bool) -> int:
-    here, there = fight.cells[cell], fight.cells[goal]
-    step = step_along(there["x"] - here["x"], there["y"] - here["y"])
-    for _ in range(9):
-        if can_step(fight, cell, step):
-            onward = neighbour(fight, cell, step)
-            if walk(fight, goal, onward) < left and not blocks(fight, onward, side, arrivals):
-                return onward
-        step = step + 1 if step < 8 else 0
-    return ANYWHERE
-
-
-@kernel
 def way_is_open(fight: Fight, side: int, start: int, goal: int, limit: int, arrivals: bool) -> bool:
     """Is there a way round foes within `limit` steps? The terrain must be known to allow one."""
-    cell = start
-    while cell != ANYWHERE:  # nearly always, the first shortest way tried is open
-        left = walk(fight, goal, cell)
-        if left <= 1:
-            return True
-        cell = _step_toward(fight, side, cell, goal, left, arrivals)
+    steps = walk(fight, goal, start)
+    cell, barred = start, steps >= FAR - 1
+    for _ in range(max(steps, 2) - 1):  # nearly always, the first shortest way tried is open
+        cell = step_toward(fight, cell, goal)
+        barred |= blocks(fight, cell, side, arrivals) & (cell != goal)
+    if not barred:
+        return True
     base = flood(fight, side, start, goal, limit, arrivals)
     return fight.trail[goal] >= base
 
 
 @inlined
 def _is_free(fight: Fight, cell: int, side: int) -> bool:
-    return claimant(fight, cell) == NOBODY and not blocks(fight, cell, side, False)
+    return (fight.claims[cell] < fight.work["painted"]) > blocks(fight, cell, side, False)
 
 
 @kernel
@@ -138,22 +134,32 @@ def _best_cells(
     here, there, width = fight.cells[start], fight.cells[goal], fight.board["width"]
     x0, y0, x1, y1 = int(here["x"]), int(here["y"]), int(there["x"]), int(there["y"])
     left, right = max(x0 - steps, x1 - NEAR, 0), min(x0 + steps, x1 + NEAR, width - 1)
-    bottom = min(y0 + steps, y1 + NEAR, fight.board["height"] - 1)
-    best, count = 1 << 40, 0
-    for y in range(max(y0 - steps, y1 - NEAR, 0), bottom + 1):
-        for x in range(left, right + 1):
-            taken = int(fight.ways[here["origin"] + y * WINDOW + x]) & FAR
-            to_go = max(int(fight.ways[there["origin"] + y * WINDOW + x]) & FAR, keep)
-            off_goal = (x - x1) * (x - x1) + (y - y1) * (y - y1)
-            off_start = (x - x0) * (x - x0) + (y - y0) * (y - y0)
-            rank = to_go << 30 | taken << 20 | off_goal << 10 | off_start
-            if taken > steps or rank > best:
-                continue
-            cell = y * width + x
-            if cell == start or (fight.trail[cell] >= trail and _is_free(fight, cell, side)):
-                count = count if rank == best else 0
-                fight.ties[count] = cell
-                best, count = rank, count + 1
+    top = max(y0 - steps, y1 - NEAR, 0)
+    rows = min(y0 + steps, y1 + NEAR, fight.board["height"] - 1) + 1 - top
+    from_start = here["origin"] + CENTRE + (top - y0) * WINDOW + left - x0
+    from_goal = there["origin"] + CENTRE + (top - y1) * WINDOW + left - x1
+    base, x = fight.work["painted"], lane_numbers() + left
+    across = ((x - x1) * (x - x1) << 7) + (x - x0) * (x - x0)
+    best = x * 0 + _WORST
+    for row in range(rows):  # a row of cells at a time
+        y, cell = top + row, (top + row) * width + left
+        taken = lanes(fight.ways, from_start + row * WINDOW) & FAR
+        to_go = greatest(lanes(fight.ways, from_goal + row * WINDOW) & FAR, keep)
+        barred = lanes(fight.bodies, cell) == base + 1 - side
+        free = (lanes(fight.claims, cell) < base) > barred
+        if trail:
+            free = free & (lanes(fight.trail, cell) >= trail)
+        usable = (free | (taken == 0)) & (taken <= steps) & (x <= right)
+        rank = (to_go << 19 | taken << 16) + across + ((y - y1) ** 2 << 7 | (y - y0) ** 2)
+        rank = greatest(rank, (usable == 0) * _WORST)
+        put(fight.ranks, row * LANES, rank)
+        best = least(best, rank)
+    nearest, count = lowest(best), 0
+    for row in range(rows):
+        found = bits(lanes(fight.ranks, row * LANES) == nearest)
+        while found:
+            fight.ties[count] = (top + row) * width + left + count_bits(~found & found - 1)
+            found, count = found & found - 1, count + 1
     return count
 
 
@@ -173,7 +179,7 @@ def destination(fight: Fight, side: int, start: int, goal: int, steps: int, keep
     """Go round foes if that is within reach, and stop short if it is not."""
     if steps == 0:
         return start
-    direct = keep == 0 and walk(fight, start, goal) <= steps and _is_free(fight, goal, side)
+    direct = (keep == 0) & (walk(fight, goal, start) <= steps) & _is_free(fight, goal, side)
     if direct and way_is_open(fight, side, start, goal, steps, False):
         return goal
     return fight.ties[pick(fight, Stream.RULES, approach(fight, side, start, goal, steps, keep))]
@@ -214,4 +220,5 @@ def return_to_grid(fight: Fight, i: int, beside: int) -> None:
     unit = fight.units[i]
     unit["band"], unit["cell"] = 0, nearest_free(fight, beside)
     claim(fight, unit["cell"], i)
+    track(fight, i)
     emit(fight, Event.RETURNED, i, NOBODY, (unit["cell"],))

@@ -3,10 +3,21 @@
 Nearest is by straight line. The roster breaks ties, because slots may not roll.
 """
 
-import numpy as np
+from typing import Any
 
-from affray.rules.fight import LANES, Fight, has_body, members
-from affray.rules.jit import Record, clear, inlined, kernel, part
+from affray.rules.fight import Fight, has_body, members
+from affray.rules.jit import Record, Span, clear, inlined, kernel, part
+from affray.rules.jit.lanes import (
+    LANES,
+    bits,
+    count_bits,
+    greatest,
+    lane_numbers,
+    lanes,
+    least,
+    lowest,
+    put,
+)
 from affray.rules.terms import MAX_SLOTS, NOBODY, Fate
 
 # A rank is a squared distance and then a place on the side, in one int32.
@@ -17,54 +28,64 @@ EMPTY = (1 << 31) - 1
 
 
 @inlined
+def slots_of(fight: Fight, i: int, side: int) -> Span:
+    """Who is in each of combatant i's slots for this side."""
+    if fight.teams[side]["count"] > MAX_SLOTS:
+        return part(fight.nearest, (2 * i + side) * MAX_SLOTS, fight.setup["slots"])
+    return part(fight.rosters, side * MAX_SLOTS, fight.setup["slots"])
+
+
+@inlined
 def in_slot(fight: Fight, i: int, side: int, k: int) -> int:
-    """Who is in combatant i's slot k for this side."""
-    team = fight.teams[side]
-    if team["count"] > MAX_SLOTS:
-        return fight.nearest[(2 * i + side) * MAX_SLOTS + k]
-    return team["first"] + k if k < team["count"] else NOBODY
+    return slots_of(fight, i, side)[k]
 
 
 @inlined
-def _rank(dx: int, dy: int, place: int) -> np.int32:
-    squared = min(np.int32(dx * dx + dy * dy), np.int32(FARTHEST))
-    return np.int32(squared << PLACE_BITS | place)
+def _ranks(dx: Any, dy: Any, place: Any) -> Any:
+    return least(dx * dx + dy * dy, FARTHEST) << PLACE_BITS | place
 
 
 @inlined
-def _insert(fight: Fight, lane: int, rank: np.int32) -> None:
-    best = fight.group["best"]
+def _fill_slots(fight: Fight, i: int, side: int, first: int, stride: int) -> None:
+    slots, leader = slots_of(fight, i, side), fight.teams[side]["first"]
     for k in range(MAX_SLOTS):
-        held = best[k * LANES + lane]
-        best[k * LANES + lane] = min(held, rank)
-        rank = max(held, rank)
+        rank = fight.ranks[first + k * stride]
+        slots[k] = NOBODY if rank == EMPTY else leader + (rank & MAX_SIDE - 1)
 
 
 @inlined
-def _fill_slots(fight: Fight, lane: int, i: int, side: int) -> None:
-    for k in range(MAX_SLOTS):
-        rank = fight.group["best"][k * LANES + lane]
-        j = fight.teams[side]["first"] + rank % MAX_SIDE
-        fight.nearest[(2 * i + side) * MAX_SLOTS + k] = NOBODY if rank == EMPTY else j
+def track(fight: Fight, i: int) -> None:
+    """Note a change of cell or fate, for `look_around`."""
+    if len(fight.census):
+        count, cell = len(fight.units), fight.cells[fight.units[i]["cell"]]
+        fight.census[i], fight.census[count + i] = cell["x"], cell["y"]
+        fight.census[2 * count + i] = fight.units[i]["fate"]
 
 
 @kernel
 def look_around(fight: Fight, i: int) -> None:
     """Fill one combatant's slots, with foes on their feet and allies who have a body."""
-    here, best = fight.cells[fight.units[i]["cell"]], fight.group["best"]
+    census, count = fight.census, len(fight.units)
     for side in range(2):
-        team = fight.teams[side]
-        if team["count"] <= MAX_SLOTS:
+        first, size = fight.teams[side]["first"], fight.teams[side]["count"]
+        if size <= MAX_SLOTS:
             continue
         worst_fate = Fate.DYING if side == fight.units[i]["side"] else Fate.STANDING
-        for k in range(MAX_SLOTS):
-            best[k * LANES] = EMPTY
-        for j in members(fight, side):
-            there = fight.cells[fight.units[j]["cell"]]
-            rank = _rank(there["x"] - here["x"], there["y"] - here["y"], j - team["first"])
-            if rank < best[(MAX_SLOTS - 1) * LANES] and fight.units[j]["fate"] <= worst_fate:
-                _insert(fight, 0, rank)
-        _fill_slots(fight, 0, i, side)
+        best = part(fight.ranks, LANES, MAX_SLOTS)
+        put(fight.ranks, LANES, lane_numbers() * 0 + EMPTY)
+        for start in range(0, size, LANES):
+            j, place = first + start, lane_numbers() + start
+            dx, dy = lanes(census, j) - census[i], lanes(census, count + j) - census[count + i]
+            rank = _ranks(dx, dy, place)
+            eligible = (lanes(census, 2 * count + j) <= worst_fate) & (place < size)
+            closer = bits(eligible & (rank < best[MAX_SLOTS - 1]))
+            put(fight.ranks, 0, rank)
+            while closer:
+                entering = fight.ranks[count_bits(~closer & closer - 1)]
+                for k in range(MAX_SLOTS):
+                    best[k], entering = min(best[k], entering), max(best[k], entering)
+                closer &= closer - 1
+        _fill_slots(fight, i, side, LANES, 1)
 
 
 @inlined
@@ -103,50 +124,49 @@ def _form_groups(fight: Fight, side: int, first_group: int) -> int:
         box["count"] = min(end - g * LANES, LANES)
         for lane in range(box["count"]):
             cell = fight.cells[fight.units[fight.lineup[g * LANES + lane]]["cell"]]
-            box["x"][lane], box["y"][lane] = cell["x"], cell["y"]
+            fight.xs[g * LANES + lane], fight.ys[g * LANES + lane] = cell["x"], cell["y"]
             box["left"], box["right"] = min(box["left"], cell["x"]), max(box["right"], cell["x"])
             box["top"], box["bottom"] = min(box["top"], cell["y"]), max(box["bottom"], cell["y"])
     return last_group
 
 
 @kernel
-def _compare_with(fight: Fight, g: int, first: int, lanes: int) -> int:
-    """Offer group g to every lane at once. Returns the squared distance that all now beat."""
-    group, box = fight.group, fight.boxes[g]
-    for other in range(box["count"]):
-        x, y, place = box["x"][other], box["y"][other], fight.lineup[g * LANES + other] - first
-        for lane in range(LANES):
-            _insert(fight, lane, _rank(group["x"][lane] - x, group["y"][lane] - y, place))
-    worst = 0
-    for lane in range(lanes):
-        worst = max(worst, group["best"][(MAX_SLOTS - 1) * LANES + lane])
-    return worst >> PLACE_BITS
+def _compare_with(fight: Fight, own: int, g: int, first: int) -> int:
+    """Offer group g to all of a group at once. Returns the squared distance that all now beat."""
+    x, y = lanes(fight.xs, own * LANES), lanes(fight.ys, own * LANES)
+    last = lanes(fight.ranks, (MAX_SLOTS - 1) * LANES)
+    for other in range(g * LANES, g * LANES + fight.boxes[g]["count"]):
+        rank = _ranks(x - fight.xs[other], y - fight.ys[other], fight.lineup[other] - first)
+        for k in range(MAX_SLOTS):
+            held = lanes(fight.ranks, k * LANES)
+            last = least(held, rank)
+            put(fight.ranks, k * LANES, last)
+            rank = greatest(held, rank)
+    return -lowest((0 - last) * (lane_numbers() < fight.boxes[own]["count"])) >> PLACE_BITS
 
 
 @kernel
 def _search(fight: Fight, g: int, side: int, first_group: int, last_group: int) -> None:
-    own, group, first = fight.boxes[g], fight.group, fight.teams[side]["first"]
-    for lane in range(LANES):
-        group["x"][lane], group["y"][lane] = own["x"][lane], own["y"][lane]
-    for k in range(MAX_SLOTS * LANES):
-        group["best"][k] = EMPTY
-    closest, least = NOBODY, EMPTY
+    own, first = fight.boxes[g], fight.teams[side]["first"]
+    for k in range(MAX_SLOTS):
+        put(fight.ranks, k * LANES, lane_numbers() * 0 + EMPTY)
+    closest, narrowest = NOBODY, EMPTY
     for other in range(first_group, last_group):
         box = fight.boxes[other]
         dx = max(box["left"] - own["right"], own["left"] - box["right"], 0)
         dy = max(box["top"] - own["bottom"], own["top"] - box["bottom"], 0)
         box["gap"] = min(dx * dx + dy * dy, FARTHEST)
-        if box["gap"] < least:
-            closest, least = other, box["gap"]
+        if box["gap"] < narrowest:
+            closest, narrowest = other, box["gap"]
     if first_group <= g < last_group:
         closest = g
     if closest != NOBODY:
-        bound = _compare_with(fight, closest, first, own["count"])
+        bound = _compare_with(fight, g, closest, first)
         for other in range(first_group, last_group):
             if fight.boxes[other]["gap"] <= bound and other != closest:
-                bound = _compare_with(fight, other, first, own["count"])
+                bound = _compare_with(fight, g, other, first)
     for lane in range(own["count"]):
-        _fill_slots(fight, lane, fight.lineup[g * LANES + lane], side)
+        _fill_slots(fight, fight.lineup[g * LANES + lane], side, lane, LANES)
 
 
 @kernel

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from affray.rules.jit import Bundle, Record, Span, entry, inlined, kernel, record, scratch, table
+from affray.rules.jit.lanes import LANES
 from affray.rules.terms import Ground
 
 NEAR = 12  # the longest walk that a rule measures: a chase at the top speed
@@ -19,45 +20,62 @@ AROUND = 3  # observations show the ground this far away
 
 STEP_X = np.array([-1, 0, 1, -1, 0, 1, -1, 0, 1])
 STEP_Y = np.array([-1, -1, -1, 0, 0, 0, 1, 1, 1])
+_STRAIGHT_FIRST = (1, 3, 5, 7, 0, 2, 6, 8)
+CENTRE = WINDOW**2 // 2
+BEYOND = WINDOW**2  # the one entry for everywhere outside a window
+STRIDE = BEYOND + LANES - 1  # so that lanes can be loaded from anywhere in a window
+STAY = 4  # the step that goes nowhere
 
-BOARD = record("width height walls")
-# The way from cell a to cell b is `ways[a.origin + b.spot]`. `exits` has a bit for each legal step.
-CELL = record("x y ground exits window origin spot region")
+BOARD = record("width height walls centre")
+# `origin` is where its window starts, and `exits` has a bit for each legal step.
+CELL = record("x y ground exits window origin code region")
+# From one cell to another, found by the difference of their codes. `spot` is its place in a window.
+OFFSET = record("dx dy spot distance")
 
 
 class Terrain(Bundle):
     board = table(BOARD, single=True)
     cells = table(CELL)
+    offsets = table(OFFSET)
+    steps = table(np.int32)
     ways = table(np.uint8)
+    homeward = table(np.uint8)  # by window, a step on a shortest walk to its centre
     queue = scratch(np.int32, lambda sizes: sizes.cells)
 
 
 @inlined
-def apart(here: Record, there: Record) -> int:
-    return max(abs(here["x"] - there["x"]), abs(here["y"] - there["y"]))
+def offset(land: Terrain, a: int, b: int) -> Record:
+    return land.offsets[land.board["centre"] - land.cells[a]["code"] + land.cells[b]["code"]]
 
 
 @inlined
 def distance(land: Terrain, a: int, b: int) -> int:
     """Diagonals cost 1."""
-    return apart(land.cells[a], land.cells[b])
+    return offset(land, a, b)["distance"]
 
 
 @inlined
 def straight_line(land: Terrain, a: int, b: int) -> int:
     """The square of the straight-line distance."""
-    here, there = land.cells[a], land.cells[b]
-    dx, dy = here["x"] - there["x"], here["y"] - there["y"]
-    return int(dx * dx + dy * dy)
+    between = offset(land, a, b)
+    return int(between["dx"] * between["dx"] + between["dy"] * between["dy"])
+
+
+@inlined
+def _entry(land: Terrain, a: int, b: int) -> int:
+    return land.cells[a]["origin"] + offset(land, a, b)["spot"]
 
 
 @inlined
 def way(land: Terrain, a: int, b: int) -> int:
     """The walk in the low bits, and `SEEN`, for cells within `NEAR` of each other."""
-    here, there = land.cells[a], land.cells[b]
-    if apart(here, there) > NEAR:
-        return FAR
-    return int(np.int64(land.ways[here["origin"] + there["spot"]]))
+    return int(np.int64(land.ways[_entry(land, a, b)]))
+
+
+@inlined
+def step_toward(land: Terrain, cell: int, goal: int) -> int:
+    """The next cell on one shortest walk. It stays put at the goal, or if the walk is `FAR`."""
+    return neighbour(land, cell, land.homeward[_entry(land, goal, cell)])
 
 
 @inlined
@@ -81,7 +99,7 @@ def sees(land: Terrain, a: int, b: int) -> bool:
 
 @inlined
 def neighbour(land: Terrain, cell: int, step: int) -> int:
-    return cell + STEP_Y[step] * land.board["width"] + STEP_X[step]
+    return cell + land.steps[step]
 
 
 @inlined
@@ -92,7 +110,7 @@ def can_step(land: Terrain, cell: int, step: int) -> bool:
 @inlined
 def step_along(dx: int, dy: int) -> int:
     """The step that heads most nearly along an offset."""
-    return 4 + 3 * (int(dy > 0) - int(dy < 0)) + int(dx > 0) - int(dx < 0)
+    return STAY + 3 * (int(dy > 0) - int(dy < 0)) + int(dx > 0) - int(dx < 0)
 
 
 @inlined
@@ -122,26 +140,25 @@ def line_is_clear(land: Terrain, a: int, b: int) -> bool:
 @kernel
 def _survey_window(land: Terrain, start: int) -> None:
     here, width = land.cells[start], land.board["width"]
-    origin = here["origin"]
-    land.ways[origin + here["spot"]] = 0
+    land.ways[here["origin"] + CENTRE] = 0
     land.queue[0] = start
     done, found = 0, 1
     while done < found:
         cell = land.queue[done]
         done += 1
-        steps = min(int(land.ways[origin + land.cells[cell]["spot"]]) + 1, FAR - 1)
-        for step in range(9):
-            if can_step(land, cell, step):
-                onward = neighbour(land, cell, step)
-                there = land.cells[onward]
-                if apart(here, there) <= NEAR and land.ways[origin + there["spot"]] == FAR:
-                    land.ways[origin + there["spot"]] = steps
-                    land.queue[found] = onward
-                    found += 1
+        for step in _STRAIGHT_FIRST:
+            onward = neighbour(land, cell, step)
+            if not can_step(land, cell, step) or distance(land, start, onward) > NEAR:
+                continue
+            if way(land, start, onward) == FAR:
+                land.ways[_entry(land, start, onward)] = min(way(land, start, cell) + 1, FAR - 1)
+                land.homeward[_entry(land, start, onward)] = 2 * STAY - step
+                land.queue[found] = onward
+                found += 1
     for y in range(max(here["y"] - NEAR, 0), min(here["y"] + NEAR + 1, land.board["height"])):
         for x in range(max(here["x"] - NEAR, 0), min(here["x"] + NEAR + 1, width)):
             if line_is_clear(land, start, y * width + x):
-                land.ways[origin + y * WINDOW + x] |= SEEN
+                land.ways[_entry(land, start, y * width + x)] |= SEEN
 
 
 @kernel
@@ -204,6 +221,14 @@ def offsets(radius: int) -> list[tuple[int, int]]:
     return [(dx, dy) for dy in span for dx in span if dx or dy]
 
 
+def _offset_table(width: int, height: int) -> np.ndarray:
+    between = np.zeros((2 * height - 1, 2 * width - 1), OFFSET)
+    dy, dx = np.mgrid[1 - height : height, 1 - width : width]
+    between["dx"], between["dy"], between["distance"] = dx, dy, np.maximum(abs(dx), abs(dy))
+    between["spot"] = np.where(between["distance"] > NEAR, BEYOND, CENTRE + dy * WINDOW + dx)
+    return between
+
+
 class _Sizes(NamedTuple):
     cells: int
 
@@ -215,16 +240,22 @@ def survey(ground: np.ndarray, top_speed: int) -> dict[str, np.ndarray]:
     cells = np.zeros(ground.shape, CELL)
     cells["y"], cells["x"] = np.indices(ground.shape)
     cells["ground"], cells["exits"], cells["window"] = ground, _exits(ground), windows
-    cells["spot"] = cells["y"] * WINDOW + cells["x"]
-    cells["origin"] = windows * WINDOW**2 + WINDOW**2 // 2 - cells["spot"]
+    cells["origin"], cells["code"] = windows * STRIDE, cells["y"] * (2 * width - 1) + cells["x"]
     cells["region"] = -1
-    ways = np.full((len(examples), WINDOW, WINDOW), FAR, np.uint8)
-    board = np.array([(width, height, np.count_nonzero(ground == Ground.WALL))], BOARD)
-    tables = {"board": board, "cells": cells.reshape(-1), "ways": ways}
+    between, walls = _offset_table(width, height), np.count_nonzero(ground == Ground.WALL)
+    ways = np.full((len(examples), STRIDE), FAR, np.uint8)
+    tables = {
+        "board": np.array([(width, height, walls, between.size // 2)], BOARD),
+        "cells": cells.reshape(-1),
+        "offsets": between,
+        "steps": (STEP_Y * width + STEP_X).astype(np.int32),
+        "ways": ways,
+        "homeward": np.full_like(ways, STAY),
+    }
     _survey(Terrain(tables, _Sizes(ground.size)), examples)
 
     dx, dy = np.array(offsets(top_speed)).T
-    tables["moves"] = np.ascontiguousarray(ways[:, NEAR + dy, NEAR + dx] & FAR)
+    tables["moves"] = np.ascontiguousarray(ways[:, CENTRE + dy * WINDOW + dx] & FAR)
     dx, dy = np.array(offsets(AROUND)).T + AROUND
     y, x = np.divmod(examples[:, None], width)
     heights = np.pad(ground, AROUND, constant_values=Ground.WALL).astype(np.float32) / 2

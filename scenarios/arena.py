@@ -63,6 +63,9 @@ class Arena:
             "bands": chase_table(rules.band_graph),
             "setup": self._setup(actions, index),
             "teams": self._teams(),
+            "rosters": np.array(
+                [[*side, *[NOBODY] * MAX_SLOTS][:MAX_SLOTS] for side in self.members], np.int16
+            ),
             **self._roles(index),
             "rolls": _rolls(index),
         }

@@ -1,14 +1,12 @@
 """Picking the best of several actions. Ties go to the side's own dice, so no order is favoured."""
 
-import numpy as np
-
 from affray.rules.dice import Stream, pick
 from affray.rules.fight import Fight
-from affray.rules.jit import Span, inlined, named
+from affray.rules.jit import Span, inlined
+from affray.rules.jit.lanes import LANES, bits, count_bits, lanes
 
 NOTHING = -1
 _EVEN = 1e-9
-_EIGHT = np.dtype([("flags", np.int64)])
 
 
 @inlined
@@ -38,23 +36,30 @@ def elect(fight: Fight, i: int) -> int:
 
 
 @inlined
-def count_legal(mask: Span) -> int:
-    count = np.int32(0)
-    for action in range(len(mask)):
-        count = np.int32(count + mask[action])
-    return int(count)
+def _legal_from(mask: Span, start: int) -> int:
+    """A bit for each of the 48 actions from `start` on."""
+    found = 0
+    for chunk in range(3):
+        wanted = start + chunk * LANES
+        at = min(wanted, len(mask) - LANES)
+        found |= bits(lanes(mask, at)) >> min(wanted - at, LANES) << chunk * LANES
+    return found
 
 
 @inlined
-def nth_legal(mask: Span, n: int) -> int:
-    """Eight flags at a time, and without a branch that depends on `n`."""
-    start = passed = seen = 0
-    for word in range(len(mask) // 8):
-        flags = named(mask, 8 * word, _EIGHT)["flags"]
-        seen += np.multiply(flags, 0x0101010101010101) >> 56
-        start, passed = (8 * word + 8, seen) if seen <= n else (start, passed)
-    action = start
-    for k in range(8):
-        passed += int(np.int64(mask[min(start + k, len(mask) - 1)]))
-        action += int(passed <= n)
+def any_legal(fight: Fight, i: int, mask: Span) -> int:
+    """Evenly, and with no branch that depends on the draw."""
+    count = 0
+    for start in range(0, len(mask), 3 * LANES):
+        fight.shortlist[start // (3 * LANES)] = count
+        count += count_bits(_legal_from(mask, start))
+    n, word = toss(fight, i, max(count, 1)), 0
+    for later in range(1, (len(mask) - 1) // (3 * LANES) + 1):
+        word += int(fight.shortlist[later] <= n)
+    n, action = n - fight.shortlist[word], word * 3 * LANES
+    found = _legal_from(mask, action)
+    for width in (32, 16, 8, 4, 2, 1):
+        lower = count_bits(found & (1 << width) - 1)
+        skip = -int(lower <= n)
+        found, n, action = found >> (width & skip), n - (lower & skip), action + (width & skip)
     return action

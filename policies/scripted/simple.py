@@ -2,12 +2,10 @@
 
 from affray.policies.scripted.choosing import (
     NOTHING,
-    count_legal,
+    any_legal,
     elect,
-    nth_legal,
     offer,
     open_ballot,
-    toss,
 )
 from affray.policies.scripted.odds import expected_damage
 from affray.policies.scripted.paths import (
@@ -40,7 +38,7 @@ _FINISHED = 1000.0  # a foe whom allies' attacks should already drop counts as t
 @kernel
 def at_random(fight: Fight, i: int) -> int:
     write_mask(fight, i, fight.mask)
-    return nth_legal(fight.mask, toss(fight, i, count_legal(fight.mask)))
+    return any_legal(fight, i, fight.mask)
 
 
 @inlined

@@ -22,7 +22,7 @@ from affray.rules.percentile.legal import defences, is_engaged
 from affray.rules.percentile.sheet import PercentileFight, dex_rating
 from affray.rules.percentile.wounds import bleed, give_aid
 from affray.rules.routes import destination, paint_bodies
-from affray.rules.slots import look_around
+from affray.rules.slots import look_around, track
 from affray.rules.terms import NOBODY, Kind, Phase, has
 from affray.rules.things import pick_up
 
@@ -117,6 +117,7 @@ def _move(fight: PercentileFight, i: int, goal: int) -> None:
     unit, start = fight.units[i], fight.units[i]["cell"]
     paint_bodies(fight)
     unit["cell"] = destination(fight, unit["side"], start, goal, stride(fight, i), 0)
+    track(fight, i)
     emit(fight, Event.MOVED, i, NOBODY, (start, unit["cell"]))
     lose_sight_of(fight, i)
     keep_watch(fight)

@@ -16,6 +16,7 @@ from affray.rules.routes import (
     new_base,
     way_is_open,
 )
+from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Kind
 from affray.rules.terrain import can_step, in_reach, neighbour, step_along, walk
 from affray.rules.things import pick_up
@@ -188,6 +189,7 @@ def resolve_moves(fight: RawFight) -> None:
         i = fight.movers[k]
         plan = fight.plans[i]
         fight.units[i]["cell"] = plan["end"]
+        track(fight, i)
         emit(fight, Event.MOVED, i, plan["target"], (plan["origin"], plan["end"]))
 
 
@@ -225,4 +227,5 @@ def resolve_shoves(fight: RawFight) -> None:
         cell = fight.plans[i]["goal"]
         if fight.bids[cell] == base + 1:
             fight.units[i]["cell"] = cell
+            track(fight, i)
             emit(fight, Event.PUSHED, i, NOBODY, (cell,))
