@@ -134,7 +134,10 @@ class BatchEnv(Described, VectorEnv):
 
     def step(self, actions: Any) -> Any:
         self._check_started()
-        actions = np.asarray(actions)
+        try:
+            actions = np.asarray(actions)
+        except ValueError:  # ragged
+            actions = np.asarray(actions, object)
         if actions.dtype.kind not in "iu" or actions.shape != (self.num_envs,):
             raise AffrayError(
                 f"Give {self.num_envs} whole numbers, one for each row. These are {actions.dtype}"

@@ -26,7 +26,7 @@ def set_fate(fight: Fight, i: int, fate: int) -> None:
     tally[unit["fate"]] -= 1
     tally[fate] += 1
     unit["fate"], unit["active"] = fate, fate <= Fate.STANDING
-    if fate == Fate.DEAD:
+    if fate == Fate.DOWN or fate == Fate.DYING or fate == Fate.DEAD:
         drop_things(fight, i)
     track(fight, i)
     reckon(fight)

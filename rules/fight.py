@@ -97,8 +97,8 @@ class Fight(Terrain):
     sides = state(SIDE, lambda sizes: 2)
     things = state(THING, lambda sizes: sizes.things)
     nearest = state(np.int16, lambda sizes: sizes.crowd * 2 * MAX_SLOTS)
-    # Where everyone in a crowd is, as rows of x, y and fate that can be searched in lanes.
-    census = state(np.int16, lambda sizes: sizes.crowd and 3 * sizes.crowd + LANES)
+    # Where everyone in a crowd is, as rows that can be searched in lanes.
+    census = state(np.int16, lambda sizes: sizes.crowd and 4 * sizes.crowd + LANES)
     seed = state(SEED)
     streams = state(np.uint64, lambda sizes: 4)
 

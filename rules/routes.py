@@ -19,7 +19,6 @@ from affray.rules.jit.lanes import (
     lowest,
     put,
 )
-from affray.rules.slots import track
 from affray.rules.terms import NOBODY
 from affray.rules.terrain import (
     CENTRE,
@@ -220,5 +219,4 @@ def return_to_grid(fight: Fight, i: int, beside: int) -> None:
     unit = fight.units[i]
     unit["band"], unit["cell"] = 0, nearest_free(fight, beside)
     claim(fight, unit["cell"], i)
-    track(fight, i)
     emit(fight, Event.RETURNED, i, NOBODY, (unit["cell"],))

@@ -57,8 +57,8 @@ def pay(fight: Fight, side: int) -> float:
 
 
 @inlined
-def credit_damage(fight: Fight, attacker: int, target: int, damage: int) -> None:
-    side = fight.units[attacker]["side"]
+def credit_damage(fight: Fight, side: int, damage: int) -> None:
+    """For Health that a side took off its foes, overkill aside."""
     # Counted only where it pays, so that equal positions stay equal states.
-    if fight.teams[side]["damage_reward"] != 0 and fight.units[target]["side"] != side:
-        fight.sides[side]["dealt"] += damage
+    if fight.teams[side]["damage_reward"] != 0:
+        fight.sides[side]["dealt"] += max(damage, 0)

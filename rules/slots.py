@@ -41,8 +41,8 @@ def in_slot(fight: Fight, i: int, side: int, k: int) -> int:
 
 
 @inlined
-def _ranks(dx: Any, dy: Any, place: Any) -> Any:
-    return least(dx * dx + dy * dy, FARTHEST) << PLACE_BITS | place
+def _ranks(squared: Any, place: Any) -> Any:
+    return least(squared, FARTHEST) << PLACE_BITS | place
 
 
 @inlined
@@ -55,11 +55,13 @@ def _fill_slots(fight: Fight, i: int, side: int, first: int, stride: int) -> Non
 
 @inlined
 def track(fight: Fight, i: int) -> None:
-    """Note a change of cell or fate, for `look_around`."""
+    """Note a change of cell, fate or running, for `look_around`."""
     if len(fight.census):
         count, cell = len(fight.units), fight.cells[fight.units[i]["cell"]]
         fight.census[i], fight.census[count + i] = cell["x"], cell["y"]
         fight.census[2 * count + i] = fight.units[i]["fate"]
+        # Runners' anchors must not crowd out anyone who is in reach, at a squared distance of 2.
+        fight.census[3 * count + i] = 3 if fight.units[i]["band"] else 0
 
 
 @kernel
@@ -76,7 +78,7 @@ def look_around(fight: Fight, i: int) -> None:
         for start in range(0, size, LANES):
             j, place = first + start, lane_numbers() + start
             dx, dy = lanes(census, j) - census[i], lanes(census, count + j) - census[count + i]
-            rank = _ranks(dx, dy, place)
+            rank = _ranks(dx * dx + dy * dy + lanes(census, 3 * count + j), place)
             eligible = (lanes(census, 2 * count + j) <= worst_fate) & (place < size)
             closer = bits(eligible & (rank < best[MAX_SLOTS - 1]))
             put(fight.ranks, 0, rank)
@@ -86,6 +88,16 @@ def look_around(fight: Fight, i: int) -> None:
                     best[k], entering = min(best[k], entering), max(best[k], entering)
                 closer &= closer - 1
         _fill_slots(fight, i, side, LANES, 1)
+
+
+@kernel
+def bring_into_view(fight: Fight, i: int, j: int) -> None:
+    """Give j the last of i's slots if it has none."""
+    slots, listed = slots_of(fight, i, fight.units[j]["side"]), False
+    for k in range(len(slots)):
+        listed |= slots[k] == j
+    if not listed:
+        slots[len(slots) - 1] = j
 
 
 @inlined
@@ -136,7 +148,8 @@ def _compare_with(fight: Fight, own: int, g: int, first: int) -> int:
     x, y = lanes(fight.xs, own * LANES), lanes(fight.ys, own * LANES)
     last = lanes(fight.ranks, (MAX_SLOTS - 1) * LANES)
     for other in range(g * LANES, g * LANES + fight.boxes[g]["count"]):
-        rank = _ranks(x - fight.xs[other], y - fight.ys[other], fight.lineup[other] - first)
+        dx, dy = x - fight.xs[other], y - fight.ys[other]
+        rank = _ranks(dx * dx + dy * dy, fight.lineup[other] - first)
         for k in range(MAX_SLOTS):
             held = lanes(fight.ranks, k * LANES)
             last = least(held, rank)
@@ -171,7 +184,7 @@ def _search(fight: Fight, g: int, side: int, first_group: int, last_group: int) 
 
 @kernel
 def all_look_around(fight: Fight) -> None:
-    """`look_around` for everyone, where nobody lies unconscious. Neighbours search together."""
+    """Fill everyone's slots with whoever has a body. Neighbours search together."""
     middle = _form_groups(fight, 0, 0)
     end = _form_groups(fight, 1, middle)
     for g in range(end):

@@ -14,8 +14,8 @@ Spread: TypeAlias = int | tuple[int, int]
 
 
 def keyword(text: str) -> str:
-    """Letter case, and spaces or hyphens for underscores, make no difference to a name."""
-    return re.sub(r"[\s_-]+", "_", text.strip().casefold())
+    """Letter case, dots, and spaces or hyphens for underscores, make no difference to a name."""
+    return re.sub(r"[\s_-]+", "_", text.strip().casefold().replace(".", ""))
 
 
 def keywords(table: Mapping[Any, Any]) -> dict[str, Any]:

@@ -74,8 +74,8 @@ def load(scenario: ScenarioLike) -> Scenario:
         return scenario
     if not isinstance(scenario, str | os.PathLike):
         raise AffrayError(f"A scenario is a name, a path or a Scenario, not {scenario!r:.60}.")
-    if isinstance(scenario, str) and keyword(scenario) in bundled_names():
-        return _bundled(keyword(scenario))
+    if isinstance(scenario, str) and scenario.strip().lower() in bundled_names():
+        return _bundled(scenario.strip().lower())
     path = Path(scenario)
     if not os.path.exists(path):
         nearby = [str(file) for file in path.parent.glob("*.toml")]

@@ -105,8 +105,7 @@ class Narrator:
         self.declared |= {event.actor: event for event in declarations}
         lines = [f"    {self.names[e.actor]} {self._clause(e)}." for e in declarations]
         deeds, fortunes = defaultdict(list), defaultdict(list)
-        # A thing is won before the move that fetches it, but reads better after.
-        for event in sorted(events, key=lambda event: event.kind == Event.TOOK):
+        for event in events:
             if event.kind != Event.DECLARED and (clause := self._clause(event)):
                 (fortunes if event.kind in _BEFALLS else deeds)[event.actor].append(clause)
         if resolved:

@@ -5,10 +5,11 @@ from affray.rules.endings import set_fate
 from affray.rules.events import Event, emit
 from affray.rules.fight import is_active, members, on_grid
 from affray.rules.jit import inlined, kernel
-from affray.rules.percentile.holds import end_aim, lose_sight_of
+from affray.rules.percentile.holds import end_aim, stop_running
 from affray.rules.percentile.ladder import Check, Degree, roll_skill, succeeds
 from affray.rules.percentile.sheet import Band, PercentileFight
-from affray.rules.routes import UNLIMITED, paint_bodies, return_to_grid, way_is_open
+from affray.rules.routes import UNLIMITED, paint_bodies, way_is_open
+from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Fate
 from affray.rules.terrain import walk
 
@@ -43,6 +44,7 @@ def flee(fight: PercentileFight, i: int) -> None:
     end_aim(unit)
     if unit["band"] == 0:
         unit["band"] = first_band(fight, i)
+        track(fight, i)
         emit(fight, Event.BAND, i, NOBODY, (0, unit["band"], 0))
 
 
@@ -56,16 +58,6 @@ def chase(fight: PercentileFight, i: int, j: int) -> None:
         unit["quarry"], unit["chasing"] = j, 1
     else:
         emit(fight, Event.CUT_OFF, i, j, (anchor,))
-
-
-@kernel
-def stop_running(fight: PercentileFight, i: int, beside: int) -> None:
-    paint_bodies(fight)
-    return_to_grid(fight, i, beside)
-    for j in members(fight, 1 - fight.units[i]["side"]):
-        if fight.units[j]["quarry"] == i:
-            fight.units[j]["quarry"], fight.units[j]["chasing"] = NOBODY, 0
-    lose_sight_of(fight, i)
 
 
 @kernel

@@ -1,10 +1,13 @@
-"""What a combatant keeps up from turn to turn, an aim or a grapple, and what breaks it."""
+"""What a combatant keeps up from turn to turn, an aim, a grapple or a run, and what breaks it."""
 
 from affray.rules.events import Event, emit
+from affray.rules.fight import members
 from affray.rules.jit import Record, inlined, kernel
 from affray.rules.percentile.ladder import Check, roll_skill, succeeds
 from affray.rules.percentile.modifiers import MAX_AIM, aim_bonus, in_sight
 from affray.rules.percentile.sheet import PercentileFight
+from affray.rules.routes import paint_bodies, return_to_grid
+from affray.rules.slots import track
 from affray.rules.terms import NOBODY
 
 
@@ -55,3 +58,15 @@ def break_free(fight: PercentileFight, i: int) -> None:
     unit = fight.units[i]
     if succeeds(roll_skill(fight, Check.STR, i, unit["holder"], unit["str"])):
         let_go(fight, unit["holder"], True)
+
+
+@kernel
+def stop_running(fight: PercentileFight, i: int, beside: int) -> None:
+    """Back to the grid, where its chasers no longer keep it in sight."""
+    paint_bodies(fight)
+    return_to_grid(fight, i, beside)
+    track(fight, i)
+    for j in members(fight, 1 - fight.units[i]["side"]):
+        if fight.units[j]["quarry"] == i:
+            fight.units[j]["quarry"], fight.units[j]["chasing"] = NOBODY, 0
+    lose_sight_of(fight, i)

@@ -56,6 +56,6 @@ def _write_relations(fight: PercentileFight, i: int, out: Span) -> None:
         view["attacks_me"] = j == attacker
         view["aims_at_me"], view["aimed_at"] = foe["aim"] == i, unit["aim"] == j
         view["grapple"] = int(unit["holding"] == j) - int(unit["holder"] == j)
-        view["chase"] = int(unit["quarry"] == j) - int(foe["quarry"] == i)
+        view["pursuit"] = int(unit["quarry"] == j) - int(foe["quarry"] == i)
         if unit["range"]:
             view["shot_skill"] = max(attack_skill(fight, i, Kind.SHOOT, 0, j), 0) * PERCENT

@@ -88,7 +88,7 @@ UNIT = unit_record(
 TURN = record("turn attacker kind detail target")
 
 PROMPT = record("my_turn defending disengaged attack_skill attack_damage", np.float32)
-RELATION = record("attacks_me aims_at_me aimed_at grapple chase shot_skill", np.float32)
+RELATION = record("attacks_me aims_at_me aimed_at grapple pursuit shot_skill", np.float32)
 
 BANDS = band_graph(
     [band.word.title() for band in Band],

@@ -9,20 +9,21 @@ from affray.rules.events import Event, emit
 from affray.rules.fight import advance, begin, is_active
 from affray.rules.jit import inlined, kernel
 from affray.rules.percentile.attacks import play_helpful_card, reload, resolve_attack
-from affray.rules.percentile.chase import chase, flee, run_chases, stop_running
+from affray.rules.percentile.chase import chase, flee, run_chases
 from affray.rules.percentile.holds import (
     break_free,
     end_aim,
     let_go,
     lose_sight,
     lose_sight_of,
+    stop_running,
     take_aim,
 )
 from affray.rules.percentile.legal import defences, is_engaged
 from affray.rules.percentile.sheet import PercentileFight, dex_rating
 from affray.rules.percentile.wounds import bleed, give_aid
 from affray.rules.routes import destination, paint_bodies
-from affray.rules.slots import look_around, track
+from affray.rules.slots import bring_into_view, look_around, track
 from affray.rules.terms import NOBODY, Kind, Phase, has
 from affray.rules.things import pick_up
 
@@ -55,6 +56,8 @@ def _ask(fight: PercentileFight, i: int, phase: int) -> None:
     head["phase"], head["decider"], head["asked"] = phase, i, 1 << unit["side"]
     if len(fight.nearest):
         look_around(fight, i)
+        if phase == Phase.DEFEND:
+            bring_into_view(fight, i, fight.turn["attacker"])
 
 
 @inlined

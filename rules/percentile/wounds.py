@@ -6,10 +6,9 @@ from affray.rules.endings import set_fate
 from affray.rules.events import Event, emit
 from affray.rules.fight import is_active
 from affray.rules.jit import Record, inlined, kernel
-from affray.rules.percentile.holds import end_aim, let_go
+from affray.rules.percentile.holds import end_aim, let_go, stop_running
 from affray.rules.percentile.ladder import Check, Degree, roll_skill, succeeds
 from affray.rules.percentile.sheet import PercentileFight
-from affray.rules.routes import paint_bodies, return_to_grid
 from affray.rules.scores import credit_damage
 from affray.rules.terms import NOBODY, Fate
 
@@ -31,8 +30,7 @@ def _fall(fight: PercentileFight, i: int, fate: int) -> None:
     if unit["holder"] != NOBODY:
         let_go(fight, unit["holder"], False)
     if unit["band"] and fate != Fate.DEAD:
-        paint_bodies(fight)
-        return_to_grid(fight, i, unit["cell"])
+        stop_running(fight, i, unit["cell"])
     unit["running"] = unit["chasing"] = unit["to_act"] = 0
     unit["quarry"], unit["bleeding"] = NOBODY, fate == Fate.DYING
     unit["wounded_in"] = fight.head["round"]
@@ -51,7 +49,8 @@ def wound(fight: PercentileFight, i: int, j: int, damage: int, critical: bool) -
     emit(fight, Event.WOUNDED, i, j, (damage, armor, absorbed, dealt, unit["health"]))
     if dealt == 0:
         return
-    credit_damage(fight, i, j, dealt)
+    if fight.units[i]["side"] != unit["side"]:
+        credit_damage(fight, 1 - unit["side"], dealt + min(unit["health"], 0))
     end_aim(unit)
     if _is_dead(unit):
         _fall(fight, j, Fate.DEAD)

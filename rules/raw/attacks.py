@@ -41,7 +41,7 @@ def _attack(fight: RawFight, i: int, j: int, stat: int, damage: int) -> bool:
     target, bonus = fight.units[j], stat_of(fight.units[i], stat)
     hit = reaches(fight, bonus, target["ac"])
     fight.plans[j]["harm"] += damage * int(hit)
-    credit_damage(fight, i, j, damage * int(hit))
+    fight.plans[j]["foes_harm"] += damage * int(hit & (fight.units[i]["side"] != target["side"]))
     startle(fight, target)
     values = (fight.plans[i]["kind"], stat, fight.dice["shown"], bonus, target["ac"], hit, damage)
     emit(fight, Event.ATTACKED, i, j, values)
@@ -58,6 +58,8 @@ def _play_card(fight: RawFight, i: int, c: int, j: int) -> None:
         emit(fight, Event.HEALED, i, j, (amount,))
     elif card["effect"] == Effect.WARD:
         raise_ward(fight, i, j, amount)
+    elif card["range"] <= 1 and fight.plans[j]["outran"]:  # it is a close attack
+        emit(fight, Event.FELL_SHORT, i, j, (True,))
     else:
         blast = card["effect"] == Effect.BLAST
         for k in range(0 if blast else j, len(fight.units) if blast else j + 1):
@@ -102,6 +104,7 @@ def change_all_health(fight: RawFight) -> None:
             before, absorbed = unit["health"], absorb(unit, plan["harm"])
             change_health(unit, plan["healing"] - plan["harm"] + absorbed)
             unit["health"] = max(unit["health"], 0)
+            credit_damage(fight, 1 - unit["side"], min(plan["foes_harm"] - absorbed, before))
             emit(fight, Event.HEALTH, i, NOBODY, (before, unit["health"], absorbed))
             if unit["health"] == 0:
                 set_fate(fight, i, Fate.DEAD)

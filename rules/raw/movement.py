@@ -16,7 +16,6 @@ from affray.rules.routes import (
     new_base,
     way_is_open,
 )
-from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Kind
 from affray.rules.terrain import can_step, in_reach, neighbour, step_along, walk
 from affray.rules.things import pick_up
@@ -68,6 +67,7 @@ def lunge_for_things(fight: RawFight) -> None:
         for i in range(len(fight.units)):
             unit, plan = fight.units[i], fight.plans[i]
             if plan["kind"] == Kind.TAKE and plan["detail"] == t:
+                plan["quickest"] = 0
                 head_for(plan, cell, 0 if cell == plan["origin"] else unit["speed"], 0)
                 if way_is_open(fight, unit["side"], plan["origin"], cell, unit["speed"], False):
                     _enter(fight, n, i)
@@ -79,19 +79,28 @@ def lunge_for_things(fight: RawFight) -> None:
             if fight.entrants[k]["who"] != winner:
                 _stop_short(fight, fight.plans[fight.entrants[k]["who"]], cell)
         if winner != NOBODY:
-            pick_up(fight, winner, t)
-            _wield(fight.units[winner], fight.things[t])
+            fight.plans[winner]["quickest"] = 1
+
+
+@kernel
+def take_things(fight: RawFight) -> None:
+    """After the moves, whoever was quickest takes its thing if it has got within reach."""
+    for i in range(len(fight.units)):
+        plan = fight.plans[i]
+        if plan["kind"] == Kind.TAKE and plan["quickest"]:
+            thing = fight.things[plan["detail"]]
+            if in_reach(fight, plan["end"], thing["cell"]):
+                pick_up(fight, i, plan["detail"])
+                _wield(fight.units[i], thing)
 
 
 @inlined
 def _wield(unit: Record, thing: Record) -> None:
-    """A weapon arms whoever takes it, and replaces a worse one of its sort."""
-    if thing["damage"]:
-        unit["disarmed"] = 0
-        if thing["range"] == 0:
-            unit["melee"] = max(unit["melee"], thing["damage"])
-        elif (thing["damage"], thing["range"]) > (unit["ranged"], unit["range"]):
-            unit["ranged"], unit["range"] = thing["damage"], thing["range"]
+    """A weapon replaces a worse one of its sort."""
+    if thing["range"] == 0:
+        unit["melee"] = max(unit["melee"], thing["damage"])
+    elif (thing["damage"], thing["range"]) > (unit["ranged"], unit["range"]):
+        unit["ranged"], unit["range"] = thing["damage"], thing["range"]
 
 
 @inlined
@@ -189,7 +198,6 @@ def resolve_moves(fight: RawFight) -> None:
         i = fight.movers[k]
         plan = fight.plans[i]
         fight.units[i]["cell"] = plan["end"]
-        track(fight, i)
         emit(fight, Event.MOVED, i, plan["target"], (plan["origin"], plan["end"]))
 
 
@@ -227,5 +235,4 @@ def resolve_shoves(fight: RawFight) -> None:
         cell = fight.plans[i]["goal"]
         if fight.bids[cell] == base + 1:
             fight.units[i]["cell"] = cell
-            track(fight, i)
             emit(fight, Event.PUSHED, i, NOBODY, (cell,))

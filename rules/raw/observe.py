@@ -1,8 +1,9 @@
 """What R.A.W adds to an observation: the phase, and any declarations that have been revealed."""
 
 from affray.rules.actions import detail_of, target_of
+from affray.rules.effects import card_of
 from affray.rules.jit import Record, Span, inlined, kernel, named
-from affray.rules.observations import PER_CELL, write_prompt, write_relations
+from affray.rules.observations import PER_CELL, PER_POINT, write_prompt, write_relations
 from affray.rules.raw.sheet import PROMPT, RELATION, RawFight
 from affray.rules.slots import in_slot
 from affray.rules.terms import NOBODY, Kind, Phase
@@ -36,6 +37,10 @@ def _write_declaration(fight: RawFight, i: int, j: int, view: Record) -> None:
     view["declared"], view["on_me"] = kind / 16, target == i
     view["attacks"] = hostile and kind != Kind.CHASE and kind != Kind.AIM
     view["chases"], view["flees"] = kind == Kind.CHASE, kind == Kind.FLEE
+    if kind == Kind.CARD:
+        card = card_of(fight, fight.units[j], detail_of(fight, j, action))
+        view["card_effect"] = card["effect"] / 4
+        view["card_amount"] = fight.rolls[card["amount"]]["mean"] * PER_POINT
     if goal != NOBODY:
         here, there = fight.cells[fight.units[i]["cell"]], fight.cells[goal]
         view["goal_dx"] = (there["x"] - here["x"]) * PER_CELL

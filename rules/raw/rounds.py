@@ -14,6 +14,7 @@ from affray.rules.raw.movement import (
     plan_charges,
     resolve_moves,
     resolve_shoves,
+    take_things,
 )
 from affray.rules.raw.sheet import RawFight
 from affray.rules.raw.surrender import awaits_reply, hear_reply, update_offer
@@ -57,7 +58,7 @@ def _reveal(fight: RawFight) -> int:
         kind, detail = fight.actions[action]["kind"], detail_of(fight, i, action)
         plan["kind"], plan["detail"], plan["target"] = kind, detail, target_of(fight, i, action)
         plan["origin"] = plan["end"] = unit["cell"]
-        plan["harm"] = plan["healing"] = plan["push_x"] = plan["push_y"] = 0
+        plan["harm"] = plan["foes_harm"] = plan["healing"] = plan["push_x"] = plan["push_y"] = 0
         plan["aimed"], plan["chasers"] = unit["aim"], NOBODY
         head_for(plan, detail, unit["speed"] if kind == Kind.MOVE else 0, 0)
         flees, was_running = kind == Kind.FLEE, unit["band"] > 0
@@ -84,6 +85,8 @@ def _resolve(fight: RawFight) -> int:
     if has(kinds, Kind.ATTACK):
         plan_charges(fight)
     resolve_moves(fight)
+    if has(kinds, Kind.TAKE):
+        take_things(fight)
     if kinds >> Kind.ATTACK:
         resolve_attacks(fight)
         if has(kinds, Kind.SHOVE):

@@ -49,11 +49,14 @@ UNIT = unit_record(" ".join(SEEN), "chase_stat declared")
 # One combatant's part in the round being resolved.
 PLAN = record(
     "kind target detail aimed away outran origin goal steps keep end rival chasers harm healing"
-    " push_x push_y"
+    " foes_harm push_x push_y quickest"
 )
 
 PROMPT = record("replying sees_declarations declares_openly", np.float32)
-RELATION = record("aimed_at declared attacks chases flees on_me goal_dx goal_dy", np.float32)
+RELATION = record(
+    "aimed_at declared attacks chases flees on_me goal_dx goal_dy card_effect card_amount",
+    np.float32,
+)
 
 GAPS = band_graph(
     ["gap 0", "gap 1", "gap 2", "gone"],

@@ -147,3 +147,10 @@ def test_by_default_every_step_is_zero_sum_and_the_steps_add_up_to_the_scores():
             assert ours == pytest.approx(-theirs)
             earned += ours
         assert earned == pytest.approx(match.outcome.scores["party"] - match.outcome.scores["foes"])
+
+
+def test_damage_reward_pays_nothing_for_overkill():
+    foes = [at(3, health=1), at(8)]
+    table = fight(at(2, melee=SWORD), foes, party_side={"damage_reward": 0.01})
+    table.play(HIT, party_0="attack:0")
+    assert pays(table, 0.25 + 0.01, -0.25)

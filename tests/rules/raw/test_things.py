@@ -128,10 +128,13 @@ def test_a_bow_from_the_ground_can_be_shot_and_is_no_club():
     assert table["foes_0"].health == 10 - 6 - 2
 
 
-def test_taking_a_weapon_arms_one_who_threw_its_own_down():
+def test_one_who_threw_its_weapons_down_must_rearm_to_use_one_that_it_takes():
     things = [{"name": "blade", "at": [3, 2], "damage": 4}]
     table = fight([at(2), at(0, 0)], at(4), things=things)
     table.play([], party_0="surrender")
     table.play([], party_0="take:0")
     table.play(HIT, party_0="attack:0")
-    assert table["foes_0"].health == 6
+    assert table["foes_0"].health == 10 - 2
+    table.play([], party_0="rearm")
+    table.play(HIT, party_0="attack:0")
+    assert table["foes_0"].health == 10 - 2 - 4
