@@ -1,0 +1,113 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from affray.cli import main
+
+
+@pytest.fixture
+def affray(monkeypatch, capsys, tmp_path):
+    """Run a command in an empty folder. Returns its status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["affray", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize(("name", "dice"), [("skirmish", "2d6"), ("shootout", "Days to recover")])
+def test_fight_narrates_and_repeats_with_its_seed(affray, name, dice):
+    status, out, _ = affray("fight", name, "--seed", "3", "--policy", "Foes=aggressive")
+    assert status == 0
+    assert all(part in out for part in ("foes (aggressive)", dice, "Ending: ", "Roster of party"))
+    assert affray("fight", name, "--seed", "3", "--policy", "foes=aggressive")[1] == out
+
+
+def test_fight_prints_only_json_when_asked(affray):
+    assert json.loads(affray("fight", "duel", "--json")[1]).keys() >= {"ending", "winner", "fates"}
+
+
+def test_simulate_reports_as_text_and_as_json(affray):
+    arguments = ("simulate", "doorway", "--fights", "500", "--seed", "1", "--policy", "focus")
+    report = json.loads(affray(*arguments, "--json")[1])
+    assert report["fights"] == 500
+    assert report["policies"] == {"party": "focus", "foes": "focus"}
+    low, high = report["intervals"]["wins"]["foes"]
+    assert low <= report["wins"]["foes"] <= high
+    assert f"{report['wins']['foes']:.1%}" in affray(*arguments)[1]
+    assert "timeout" in report["endings"]
+
+
+@pytest.mark.parametrize("ruleset", ["raw", "percentile"])
+def test_a_new_file_checks_and_fights_and_is_never_overwritten(affray, ruleset):
+    assert affray("new", "mine", "--ruleset", ruleset)[0] == 0
+    status, out, _ = affray("check", "mine.toml")
+    assert (status, "Warning" in out, f"mine is valid: {ruleset}" in out) == (0, False, True)
+    assert affray("fight", "mine.toml")[0] == 0
+    assert affray("new", "mine.toml")[0] == 2
+
+
+def test_check_works_out_stats_and_doubts_the_wrong_scale(affray, tmp_path):
+    text = affray("new", "--ruleset", "percentile")[1]
+    for old, new in (("con = 55", "con = 12"), ("siz = 65", "siz = 13"), ("dex = 12", "dex = 60")):
+        text = text.replace(old, new)
+    (tmp_path / "odd.toml").write_text(text.replace("Marshal", "[red]<b>Ann</b>"))
+    found = json.loads(affray("check", "odd.toml", "--json")[1])
+    assert (found["sheets"][0]["HP"], found["sheets"][0]["Dodge"]) == ("2", "120%")
+    assert ["give only 2 HP" in found["warnings"][0], "120%" in found["warnings"][1]] == [True] * 2
+    assert "[red]<b>Ann</b>" in affray("check", "odd.toml")[1]
+
+
+def test_list_shows_scenarios_policies_and_the_library(affray):
+    out = affray("list")[1]
+    assert all(word in out for word in ("500 v 500", "tactician", "greatsword", "revolver"))
+
+
+def test_a_policy_can_come_from_the_current_folder(affray, tmp_path):
+    (tmp_path / "my_runners.py").write_text("def run(d):\n    return ['flee'] * len(d.members)\n")
+    out = affray("simulate", "duel", "--fights", "5", "--policy", "my_runners:run", "--json")[1]
+    assert json.loads(out)["endings"]["escape"] == 1
+
+
+def test_bench_reports_a_rate_and_the_observation_size(affray):
+    (case,) = json.loads(
+        affray("bench", "--only", "vector duel", "--seconds", "0.01", "--json")[1]
+    )["cases"]
+    assert case["rate"] > 0
+    assert case["observation_floats"] > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("fight skirmsh", "Did you mean 'skirmish'?"),
+        (
+            "fight duel --policy foes=tactican",
+            "duel: --policy foes=tactican: 'tactican' is not a policy. Did",
+        ),
+        ("fight duel --policy orcs=focus", "Choose from: party, foes."),
+        ("fight duel --seed -1", "seed"),
+        ("simulate duel --fights 0", "number of fights"),
+        ("new x.toml --ruleset d20", "Choose from: raw, percentile."),
+        ("new missing/x.toml", "No such file"),
+        ("bench --only nothing", "No case matches"),
+        ("bench --only duel --peers nowhere", "--peers nowhere"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_one_line(affray, arguments, message):
+    status, out, err = affray(*arguments.split())
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+
+
+def test_help_loads_nothing_heavy():
+    code = (
+        "import sys, affray.cli; print({'numpy', 'numba', 'mesa', 'pydantic'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

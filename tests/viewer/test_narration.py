@@ -1,0 +1,61 @@
+import pytest
+
+from affray.experiments.fight import Fight
+from affray.scenarios import bundled_names, load
+from affray.viewer.narration import Narrator
+from tests.table import Table, scenario
+
+
+def told(table):
+    return [line.strip() for line in Narrator(table.arena, table.fight).tell(table.events) if line]
+
+
+def test_r22_each_combatant_gets_a_sentence_or_two_with_the_dice():
+    party = [
+        {"name": "Ann", "at": [0, 0], "health": 6, "brawn": 2},
+        {"name": "Bo", "at": [0, 4], "health": 1},
+    ]
+    table = Table(scenario(party, [{"name": "Orc", "at": [1, 0], "health": 2, "brawn": -1}]))
+    table.play([2, 2, 6, 1], party_0="attack:0", foes_0="attack:0")
+    assert told(table) == [
+        "Round 1",
+        "Declared",
+        "Ann attacks Orc.",
+        "Bo holds.",
+        "Orc attacks Ann.",
+        "Resolved",
+        "Ann hits Orc for 2 (2d6 4 + Brawn 2 = 6 against AC 6). Ann goes from 6 to 4 Health.",
+        "Bo holds.",
+        "Orc hits Ann for 2 (2d6 7 - Brawn 1 = 6 against AC 6). Orc goes from 2 to 0 Health, then dies.",
+        "Ending: perish. Winner: party. Rounds: 1.",
+    ]
+
+
+def test_a_percentile_roll_shows_its_modified_skill_and_its_degree():
+    party, foes = [{"creature": "marshal", "at": [0, 0]}], [{"creature": "bear", "at": [8, 0]}]
+    table = Table(scenario(party, foes, ruleset="percentile", rules={"actions": ["shoot"]}))
+    table.restart([10, 90])
+    table.play([20, 5, 41, 30, 60], party_0="shoot:0")
+    assert told(table)[1:3] == [
+        "Initiative (d100, lowest first): Marshal 10, Bear 90.",
+        "Marshal shoots at Bear, rolls 20 against 40% for the shot (Hard). Bear takes 3 (5 less 2"
+        " armor), to 16 HP. Marshal rolls 41 against 40% for the shot (Failure).",
+    ]
+
+
+@pytest.mark.parametrize("name", sorted(set(bundled_names()) - {"horde", "battlefield"}))
+@pytest.mark.parametrize("policy", ["random", "tactician"])
+def test_whatever_happens_can_be_told(name, policy):
+    for seed in range(8):
+        fight = Fight(name, policy, seed)
+        lines = [line for piece in fight.narrate() for line in piece]
+        rounds = [line for line in lines if line.startswith("Round ")]
+        assert rounds == [f"Round {n + 1}" for n in range(fight.match.outcome.rounds)]
+        assert sum(line.startswith("Ending: ") for line in lines) == 1
+
+
+def test_open_declarations_are_told_before_the_other_side_decides():
+    fight = Fight(load("duel").replace(rules={"declare": "open"}), {"party": lambda d: [0]}, 0)
+    pieces = fight.narrate()
+    next(pieces)
+    assert [line.split()[:2] for line in next(pieces)[2:]] == [["Declared"], ["Fighter", "(foes)"]]
