@@ -28,9 +28,9 @@ class Spaces:
         # Mesa registers each grid's cell class for good, which would keep every grid alive.
         copyreg.dispatch_table.pop(self.grid.cell_klass, None)
         self.bands = Network(nx.DiGraph(battle.arena.rules.band_graph), random=battle.random)
-        by_row = [self.grid[x, y] for y, x in np.ndindex(ground.T.shape)]
-        self._places = [*by_row, *(self.bands[band] for band in self.bands.G), None]
-        self._first_band = len(by_row)
+        self._first_band = battle.arena.sizes.cells
+        self._places = {battle.arena.cell(*cell.coordinate): cell for cell in self.grid}
+        self._places |= {self._first_band + cell.coordinate: cell for cell in self.bands}
         self._shown = np.full(len(battle.combatants), _NOWHERE)
 
     def refresh(self) -> None:
@@ -39,4 +39,4 @@ class Spaces:
         places[units["fate"] > Fate.DYING.value] = _NOWHERE
         moved, self._shown = (places != self._shown).nonzero()[0], places
         for i, place in zip(moved.tolist(), places[moved].tolist(), strict=True):
-            self._battle.combatants[i]._stand_on(self._places[place])
+            self._battle.combatants[i]._stand_on(self._places.get(place))

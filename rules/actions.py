@@ -9,13 +9,14 @@ import numpy as np
 from affray.rules.effects import card_of, in_card_range, is_helpful
 from affray.rules.fight import ACTION, Fight
 from affray.rules.jit import Span, clear, hook, inlined, kernel, named, part
-from affray.rules.jit.lanes import LANES, lanes, put
+from affray.rules.jit.lanes import LANES, lanes, lowest_bit, put
 from affray.rules.slots import in_slot, slots_of
 from affray.rules.terms import MAX_CARDS, MAX_SLOTS, MAX_THINGS, NOBODY, Kind, has
 from affray.rules.terrain import STEP_X, STEP_Y, can_step, neighbour, offsets
 from affray.rules.things import lies_within
 
 EIGHT_FLAGS = np.dtype([("flags", "<i8")])
+_EVERY_BYTE = 0x0101010101010101
 
 
 @hook
@@ -54,24 +55,24 @@ def may_play(fight: Fight, i: int, c: int, j: int) -> bool:
     return True
 
 
-def action_table(rules: type[Fight], slots: int) -> np.ndarray:
-    rows = [(Kind.HOLD, 0, 0, 0, 0)]
-    rows += [(Kind.MOVE, 0, k, *offset) for k, offset in enumerate(offsets(rules.TOP_SPEED))]
-    rows += [(kind, 0, 0, 0, 0) for kind in rules.SOLO_KINDS]
-    rows += [(Kind.TAKE, 0, t, 0, 0) for t in range(MAX_THINGS)]
-    rows += [(kind, k, 0, 0, 0) for kind in rules.SLOT_KINDS for k in range(slots)]
-    rows += [(Kind.CARD, k, c, 0, 0) for c in range(MAX_CARDS) for k in range(slots)]
-    return np.array(rows, ACTION)
+def action_table(rules: type[Fight], slots: int, pitch: int) -> np.ndarray:
+    rows = [(Kind.HOLD, 0, 0)]
+    rows += [(Kind.MOVE, 0, dy * pitch + dx) for dx, dy in offsets(rules.TOP_SPEED)]
+    rows += [(kind, 0, 0) for kind in rules.SOLO_KINDS]
+    rows += [(Kind.TAKE, 0, t) for t in range(MAX_THINGS)]
+    rows += [(kind, k, 0) for kind in rules.SLOT_KINDS for k in range(slots)]
+    rows += [(Kind.CARD, k, c) for c in range(MAX_CARDS) for k in range(slots)]
+    return np.array([(*row, row[0] == Kind.MOVE, -(row[0] < Kind.ATTACK)) for row in rows], ACTION)
 
 
-def action_names(table: np.ndarray) -> list[str]:
-    patterns = {Kind.MOVE: ":{dx},{dy}", Kind.TAKE: ":{detail}", Kind.CARD: ":{detail}:{slot}"}
+def action_names(rules: type[Fight], table: np.ndarray) -> list[str]:
+    moves = (f":{dx},{dy}" for dx, dy in offsets(rules.TOP_SPEED))
     return [
         Kind(kind).word
-        + patterns.get(kind, ":{slot}" if kind >= Kind.ATTACK else "").format(
-            slot=slot, detail=detail, dx=dx, dy=dy
-        )
-        for kind, slot, detail, dx, dy in table.tolist()
+        + (next(moves) if kind == Kind.MOVE else "")
+        + (f":{detail}" if kind in (Kind.TAKE, Kind.CARD) else "")
+        + (f":{slot}" if kind >= Kind.ATTACK else "")
+        for kind, slot, detail, _, _ in table.tolist()
     ]
 
 
@@ -99,27 +100,24 @@ def move_action(fight: Fight, dx: int, dy: int) -> int:
 
 @inlined
 def move_goal(fight: Fight, i: int, action: int) -> int:
-    move = fight.actions[action]
-    return fight.units[i]["cell"] + move["dy"] * fight.board["width"] + move["dx"]
+    return fight.units[i]["cell"] + fight.actions[action]["detail"]
 
 
 @inlined
 def target_of(fight: Fight, i: int, action: int) -> int:
     entry, unit = fight.actions[action], fight.units[i]
-    kind = entry["kind"]
-    if kind < Kind.ATTACK:
-        return NOBODY
-    helps = kind == Kind.AID or (
-        kind == Kind.CARD and is_helpful(card_of(fight, unit, entry["detail"]))
-    )
-    return in_slot(fight, i, unit["side"] if helps else 1 - unit["side"], entry["slot"])
+    helps = entry["kind"] == Kind.AID
+    if entry["kind"] == Kind.CARD:
+        helps = is_helpful(card_of(fight, unit, entry["detail"]))
+    target = in_slot(fight, i, unit["side"] ^ int(not helps), entry["slot"])
+    return target | entry["nobody"]
 
 
 @inlined
 def detail_of(fight: Fight, i: int, action: int) -> int:
     """A move's cell, a card's number or a thing's."""
     entry = fight.actions[action]
-    return move_goal(fight, i, action) if entry["kind"] == Kind.MOVE else entry["detail"]
+    return entry["detail"] + fight.units[i]["cell"] * entry["moves"]
 
 
 @inlined
@@ -144,7 +142,7 @@ def is_legal(fight: Fight, i: int, action: int) -> bool:
         return kind == Kind.HOLD
     if kind == Kind.MOVE:
         steps = stride(fight, i)
-        if _walks(fight, i)[entry["detail"]] > steps:
+        if _walks(fight, i)[action - 1] > steps:
             return False
         return steps > 1 or may_step(fight, i, move_goal(fight, i, action))
     if kind < Kind.TAKE:
@@ -180,20 +178,36 @@ def _mask_moves(fight: Fight, i: int, steps: int, mask: Span) -> None:
 @inlined
 def _mask_before(mask: Span, end: int, flags: int) -> None:
     """Write eight flags, one from each byte, so that the last lies just before `end`."""
-    named(mask, end - 8, EIGHT_FLAGS)["flags"] = flags & 0x0101010101010101
+    named(mask, end - 8, EIGHT_FLAGS)["flags"] = flags & _EVERY_BYTE
 
 
 @inlined
-def _fit_targets(fight: Fight, i: int, kinds: int) -> int:
+def fit_targets(fight: Fight, i: int, kinds: int) -> int:
     """A byte for each slot, the last slot highest, with a bit for each kind from ATTACK on."""
     side, fits = fight.units[i]["side"], 0
     foes, allies = slots_of(fight, i, 1 - side), slots_of(fight, i, side)
     for k in range(len(foes)):
-        fit = 0 if foes[k] == NOBODY else options_against(fight, i, foes[k])
+        fit = options_against(fight, i, max(foes[k], 0))  # no branch, so its set-up is hoisted
+        fit = 0 if foes[k] == NOBODY else fit
         if has(kinds, Kind.AID) and allies[k] != NOBODY:
             fit |= options_against(fight, i, allies[k])
         fits = fits >> 8 | ((fit & kinds) >> Kind.ATTACK & 0x7F) << 56
     return fits
+
+
+@inlined
+def slots_fit_for(fight: Fight, fits: int, kinds: int) -> int:
+    """From `fit_targets`, the slots that suit any of these kinds. Walk them with `first_slot`."""
+    return (fits >> 8 * (MAX_SLOTS - fight.setup["slots"])) & (
+        kinds >> Kind.ATTACK & 0x7F
+    ) * _EVERY_BYTE
+
+
+@inlined
+def first_slot(fits: int) -> tuple[int, int, int]:
+    """The lowest slot, its kinds, and what is left."""
+    k = lowest_bit(fits) >> 3
+    return k, (fits >> 8 * k & 0x7F) << Kind.ATTACK, fits & ~(0x7F << 8 * k)
 
 
 @kernel
@@ -214,7 +228,7 @@ def write_mask(fight: Fight, i: int, mask: Span) -> None:
     solo = 1 + move_count(fight)
     take = solo + len(fight.SOLO_KINDS)
     clear(part(mask, len(mask) - MAX_CARDS * MAX_SLOTS, MAX_CARDS * MAX_SLOTS))
-    fits = _fit_targets(fight, i, kinds) if kinds >> Kind.ATTACK else 0
+    fits = fit_targets(fight, i, kinds) if kinds >> Kind.ATTACK else 0
     for n in range(len(fight.SLOT_KINDS) - 1, -1, -1):
         end = take + MAX_THINGS + (n + 1) * slots
         _mask_before(mask, end, fits >> fight.SLOT_KINDS[n] - Kind.ATTACK)

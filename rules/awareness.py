@@ -5,7 +5,7 @@ from affray.rules.fight import Fight, is_active, members
 from affray.rules.jit import Record, inlined, kernel
 from affray.rules.routes import blocks, paint_bodies
 from affray.rules.terms import NOBODY
-from affray.rules.terrain import sees
+from affray.rules.terrain import cell_at, sees
 
 
 @inlined
@@ -31,7 +31,8 @@ def _notices(fight: Fight, side: int) -> bool:
         x0, y0 = fight.cells[cell]["x"], fight.cells[cell]["y"]
         for y in range(max(y0 - notice, 0), min(y0 + notice + 1, fight.board["height"])):
             for x in range(max(x0 - notice, 0), min(x0 + notice + 1, width)):
-                if blocks(fight, y * width + x, side, False) and sees(fight, cell, y * width + x):
+                there = cell_at(fight, x, y)
+                if blocks(fight, there, side, False) and sees(fight, cell, there):
                     return True
     return False
 

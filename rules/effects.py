@@ -4,7 +4,7 @@ from affray.rules.events import Event, emit
 from affray.rules.fight import Fight, has_body
 from affray.rules.jit import Record, inlined, kernel
 from affray.rules.terms import MAX_CARDS, Effect
-from affray.rules.terrain import distance, sees
+from affray.rules.terrain import sees_within
 
 
 @inlined
@@ -19,14 +19,14 @@ def is_helpful(card: Record) -> bool:
 
 @inlined
 def in_card_range(fight: Fight, unit: Record, c: int, target: Record) -> bool:
-    near = distance(fight, unit["cell"], target["cell"]) <= card_of(fight, unit, c)["range"]
-    return near and has_body(target) and sees(fight, unit["cell"], target["cell"])
+    card = card_of(fight, unit, c)
+    return has_body(target) & sees_within(fight, unit["cell"], target["cell"], card["range"])
 
 
 @inlined
 def in_blast(fight: Fight, card: Record, centre: int, cell: int) -> bool:
     """A blast catches friend and foe alike, but not through a wall."""
-    return distance(fight, centre, cell) <= card["radius"] and sees(fight, centre, cell)
+    return sees_within(fight, centre, cell, card["radius"])
 
 
 @inlined

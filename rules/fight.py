@@ -53,7 +53,9 @@ TEAM = record(
     damage_reward=np.float64,
     worth=(np.float64, len(Fate)),
 )
-ACTION = record("kind slot detail dx dy")
+# A move's `detail` is the change in cell number. `moves` (1 or 0) and `nobody` (all ones or 0)
+# follow from the kind, and let an action be decoded without a branch.
+ACTION = record("kind slot detail moves nobody")
 # `skill` is a position in the combatant's `numbers`, or -1 for a card that needs no roll.
 CARD = record("effect range radius amount skill")
 ROLL = record(
@@ -104,14 +106,14 @@ class Fight(Terrain):
 
     setup = table(SETUP, single=True)
     teams = table(TEAM)
-    rosters = table(np.int16)  # the slots of a side that fits in them
+    rosters = table(np.int16, fixed=False)  # the slots of a side that fits in them
     actions = table(ACTION)
     moves = table(np.uint8)  # by window, the walk that each move action takes
     around = table(np.float32)  # by window, the ground as observed
     bands = table(np.int32)
     cards = table(CARD)  # MAX_CARDS for each role
     rolls = table(ROLL)
-    placed = table(THING)
+    placed = table(THING, fixed=False)
     spawns = table(SPAWN)
     zones = table(np.int32)
     mirror = table(np.int32)
@@ -131,7 +133,7 @@ class Fight(Terrain):
     claims = scratch(np.int64, lambda sizes: sizes.cells + LANES)
     trail = scratch(np.int64, lambda sizes: sizes.cells + LANES)
     ranks = scratch(np.int32, lambda sizes: LANES * LANES)
-    ties = scratch(np.int32, lambda sizes: sizes.cells)
+    ties = scratch(np.int32, lambda sizes: sizes.cells + MAX_SLOTS)
     buckets = scratch(np.int32, lambda sizes: 4 * sizes.crowd + 2)
     lineup = scratch(np.int32, lambda sizes: sizes.crowd + 2 * LANES)
     boxes = scratch(BOX, lambda sizes: sizes.crowd // LANES + 2)
@@ -172,8 +174,8 @@ def members(fight: Fight, side: int) -> range:
 @inlined
 def is_asked(fight: Fight, i: int) -> bool:
     unit, head = fight.units[i], fight.head
-    chosen = head["decider"] < 0 or head["decider"] == i
-    return is_active(unit) and head["asked"] >> unit["side"] & 1 == 1 and chosen
+    chosen = (head["decider"] < 0) | (head["decider"] == i)
+    return is_active(unit) & (head["asked"] >> unit["side"] & 1 == 1) & chosen
 
 
 @inlined

@@ -11,7 +11,7 @@ from affray.rules.endings import is_over, still_active
 from affray.rules.fight import Fight, has_body, is_asked
 from affray.rules.jit import Span, clear, copy, hook, inlined, kernel, named, part, record, scale
 from affray.rules.slots import slots_of
-from affray.rules.terms import MAX_CARDS, MAX_THINGS, NOBODY, Effect, Fate, Phase
+from affray.rules.terms import MAX_CARDS, MAX_SLOTS, MAX_THINGS, NOBODY, Effect, Fate, Phase
 from affray.rules.terrain import AROUND, FAR, NEAR, SEEN, offset, offsets, way
 
 BOUND = 10_000.0  # no feature of a valid scenario is larger
@@ -156,14 +156,14 @@ def write_observation(fight: Fight, i: int, out: Span) -> None:
         listed = slots_of(fight, i, side ^ foes)
         for k in range(slots):
             j = listed[k]
-            if j != NOBODY and has_body(fight.units[j]):
-                _write_bearing(fight, start, fight.units[j]["cell"], out, at)
-                scale(out, at + N_BEARING, fight.units[j], fight.SCALES)
-            else:
+            other = fight.units[max(j, 0)]  # written even for an empty slot, to spare a branch
+            _write_bearing(fight, start, other["cell"], out, at)
+            scale(out, at + N_BEARING, other, fight.SCALES)
+            if j == NOBODY or not has_body(other):
                 clear(part(out, at, width))
             at += width
-    for k in range(slots):
-        clear(part(out, at + k * fight.RELATION_FEATURES, fight.RELATION_FEATURES))
+    # The blocks that follow leave room for a clear of a fixed size, which needs no library call.
+    clear(part(out, at, MAX_SLOTS * fight.RELATION_FEATURES))
     write_relations(fight, i, part(out, at, slots * fight.RELATION_FEATURES))
     at += slots * fight.RELATION_FEATURES
     clear(part(out, at, MAX_CARDS * N_CARD + MAX_THINGS * N_THING))

@@ -11,12 +11,12 @@ from affray.rules.jit import inlined, kernel
 from affray.rules.jit.lanes import (
     LANES,
     bits,
-    count_bits,
     greatest,
     lane_numbers,
     lanes,
     least,
     lowest,
+    lowest_bit,
     put,
 )
 from affray.rules.terms import NOBODY
@@ -26,6 +26,7 @@ from affray.rules.terrain import (
     NEAR,
     WINDOW,
     can_step,
+    cell_at,
     distance,
     neighbour,
     step_toward,
@@ -141,7 +142,7 @@ def _best_cells(
     across = ((x - x1) * (x - x1) << 7) + (x - x0) * (x - x0)
     best = x * 0 + _WORST
     for row in range(rows):  # a row of cells at a time
-        y, cell = top + row, (top + row) * width + left
+        y, cell = top + row, cell_at(fight, left, top + row)
         taken = lanes(fight.ways, from_start + row * WINDOW) & FAR
         to_go = greatest(lanes(fight.ways, from_goal + row * WINDOW) & FAR, keep)
         barred = lanes(fight.bodies, cell) == base + 1 - side
@@ -157,7 +158,7 @@ def _best_cells(
     for row in range(rows):
         found = bits(lanes(fight.ranks, row * LANES) == nearest)
         while found:
-            fight.ties[count] = (top + row) * width + left + count_bits(~found & found - 1)
+            fight.ties[count] = cell_at(fight, left, top + row) + lowest_bit(found)
             found, count = found & found - 1, count + 1
     return count
 

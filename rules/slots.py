@@ -10,12 +10,12 @@ from affray.rules.jit import Record, Span, clear, inlined, kernel, part
 from affray.rules.jit.lanes import (
     LANES,
     bits,
-    count_bits,
     greatest,
     lane_numbers,
     lanes,
     least,
     lowest,
+    lowest_bit,
     put,
 )
 from affray.rules.terms import MAX_SLOTS, NOBODY, Fate
@@ -83,7 +83,7 @@ def look_around(fight: Fight, i: int) -> None:
             closer = bits(eligible & (rank < best[MAX_SLOTS - 1]))
             put(fight.ranks, 0, rank)
             while closer:
-                entering = fight.ranks[count_bits(~closer & closer - 1)]
+                entering = fight.ranks[lowest_bit(closer)]
                 for k in range(MAX_SLOTS):
                     best[k], entering = min(best[k], entering), max(best[k], entering)
                 closer &= closer - 1

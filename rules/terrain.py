@@ -26,10 +26,12 @@ BEYOND = WINDOW**2  # the one entry for everywhere outside a window
 STRIDE = BEYOND + LANES - 1  # so that lanes can be loaded from anywhere in a window
 STAY = 4  # the step that goes nowhere
 
-BOARD = record("width height walls centre")
+# A cell's number is y * pitch + x. The pitch leaves room for any difference of two numbers to
+# stand for one offset.
+BOARD = record("width height pitch walls centre")
 # `origin` is where its window starts, and `exits` has a bit for each legal step.
-CELL = record("x y ground exits window origin code region")
-# From one cell to another, found by the difference of their codes. `spot` is its place in a window.
+CELL = record("x y ground exits window origin region")
+# From one cell to another, found by the difference of their numbers. `spot` is its place in a window.
 OFFSET = record("dx dy spot distance")
 
 
@@ -43,9 +45,24 @@ class Terrain(Bundle):
     queue = scratch(np.int32, lambda sizes: sizes.cells)
 
 
+class _Unsurveyed(Terrain):
+    cells = table(CELL, fixed=False)
+    ways = table(np.uint8, fixed=False)
+    homeward = table(np.uint8, fixed=False)
+
+
+def pitch_of(width: int) -> int:
+    return 2 * width - 1
+
+
+@inlined
+def cell_at(land: Terrain, x: int, y: int) -> int:
+    return y * land.board["pitch"] + x
+
+
 @inlined
 def offset(land: Terrain, a: int, b: int) -> Record:
-    return land.offsets[land.board["centre"] - land.cells[a]["code"] + land.cells[b]["code"]]
+    return land.offsets[land.board["centre"] - a + b]
 
 
 @inlined
@@ -98,6 +115,13 @@ def sees(land: Terrain, a: int, b: int) -> bool:
 
 
 @inlined
+def sees_within(land: Terrain, a: int, b: int, limit: int) -> bool:
+    if limit > NEAR:
+        return distance(land, a, b) <= limit and sees(land, a, b)
+    return (distance(land, a, b) <= limit) & (way(land, a, b) >= SEEN)
+
+
+@inlined
 def neighbour(land: Terrain, cell: int, step: int) -> int:
     return cell + land.steps[step]
 
@@ -123,7 +147,7 @@ def line_is_clear(land: Terrain, a: int, b: int) -> bool:
     """Centre to centre. The line may graze one wall's corner, but not pass between two."""
     dx, dy = land.cells[b]["x"] - land.cells[a]["x"], land.cells[b]["y"] - land.cells[a]["y"]
     across = 1 if dx > 0 else -1
-    down = land.board["width"] if dy > 0 else -land.board["width"]
+    down = land.board["pitch"] if dy > 0 else -land.board["pitch"]
     dx, dy = abs(dx), abs(dy)
     lead, cell = dx - dy, a
     while cell != b:
@@ -157,8 +181,8 @@ def _survey_window(land: Terrain, start: int) -> None:
                 found += 1
     for y in range(max(here["y"] - NEAR, 0), min(here["y"] + NEAR + 1, land.board["height"])):
         for x in range(max(here["x"] - NEAR, 0), min(here["x"] + NEAR + 1, width)):
-            if line_is_clear(land, start, y * width + x):
-                land.ways[_entry(land, start, y * width + x)] |= SEEN
+            if line_is_clear(land, start, cell_at(land, x, y)):
+                land.ways[_entry(land, start, cell_at(land, x, y))] |= SEEN
 
 
 @kernel
@@ -237,27 +261,28 @@ def survey(ground: np.ndarray, top_speed: int) -> dict[str, np.ndarray]:
     """Every table that depends on the map alone."""
     height, width = ground.shape
     windows, examples = _windows(ground)
-    cells = np.zeros(ground.shape, CELL)
+    pitch = pitch_of(width)
+    numbered = np.zeros((height, pitch), CELL)
+    numbered["ground"], cells = Ground.WALL, numbered[:, :width]
     cells["y"], cells["x"] = np.indices(ground.shape)
     cells["ground"], cells["exits"], cells["window"] = ground, _exits(ground), windows
-    cells["origin"], cells["code"] = windows * STRIDE, cells["y"] * (2 * width - 1) + cells["x"]
-    cells["region"] = -1
+    cells["origin"], cells["region"] = windows * STRIDE, -1
+    y, x = np.divmod(examples, width)
     between, walls = _offset_table(width, height), np.count_nonzero(ground == Ground.WALL)
     ways = np.full((len(examples), STRIDE), FAR, np.uint8)
     tables = {
-        "board": np.array([(width, height, walls, between.size // 2)], BOARD),
-        "cells": cells.reshape(-1),
+        "board": np.array([(width, height, pitch, walls, between.size // 2)], BOARD),
+        "cells": numbered.reshape(-1),
         "offsets": between,
-        "steps": (STEP_Y * width + STEP_X).astype(np.int32),
+        "steps": (STEP_Y * pitch + STEP_X).astype(np.int32),
         "ways": ways,
         "homeward": np.full_like(ways, STAY),
     }
-    _survey(Terrain(tables, _Sizes(ground.size)), examples)
+    _survey(_Unsurveyed(tables, _Sizes(ground.size)), y * pitch + x)
 
     dx, dy = np.array(offsets(top_speed)).T
     tables["moves"] = np.ascontiguousarray(ways[:, CENTRE + dy * WINDOW + dx] & FAR)
     dx, dy = np.array(offsets(AROUND)).T + AROUND
-    y, x = np.divmod(examples[:, None], width)
     heights = np.pad(ground, AROUND, constant_values=Ground.WALL).astype(np.float32) / 2
-    tables["around"] = np.ascontiguousarray(heights[y + dy, x + dx])
+    tables["around"] = np.ascontiguousarray(heights[y[:, None] + dy, x[:, None] + dx])
     return tables

@@ -52,12 +52,14 @@ class Arena:
             raise AffrayError(f"slots={slots!r} does not fit. Use {needed} to {MAX_SLOTS}.")
         self.slots = int(slots or needed)
 
-        actions, index = action_table(rules, self.slots), Index()
-        self.action_names = action_names(actions)
+        terrain = _terrain(scenario.map, rules.TOP_SPEED)
+        self.width, self.height, self._pitch = terrain["board"][["width", "height", "pitch"]].item()
+        actions, index = action_table(rules, self.slots, self._pitch), Index()
+        self.action_names = action_names(rules, actions)
         self.action_numbers = {name: number for number, name in enumerate(self.action_names)}
         self.observation_names = observation_names(rules, self.slots)
         self.tables = {
-            **_terrain(scenario.map, rules.TOP_SPEED),
+            **terrain,
             **place(scenario),
             "actions": actions,
             "bands": chase_table(rules.band_graph),
@@ -69,11 +71,7 @@ class Arena:
             **self._roles(index),
             "rolls": _rolls(index),
         }
-        self.width = int(self.tables["board"]["width"][0])
-        things = [
-            (t.at[1] * self.width + t.at[0], NOBODY, t.damage, t.range, t.worth)
-            for t in scenario.things
-        ]
+        things = [(self.cell(*t.at), NOBODY, t.damage, t.range, t.worth) for t in scenario.things]
         self.tables["placed"] = np.array(things, THING)
         widest = [abs(count) * sides for dice in index.dice for count, sides in dice.terms]
         units = len(self.agents)
@@ -120,9 +118,12 @@ class Arena:
             raise AffrayError(f"{agent!r} is not an agent here. {suggestion(agent, self.agents)}")
         return self.agent_numbers[agent]
 
+    def cell(self, column: int, row: int) -> int:
+        return row * self._pitch + column
+
     def point(self, cell: int) -> tuple[int, int]:
         """A cell's number as (column, row)."""
-        row, column = divmod(int(cell), self.width)
+        row, column = divmod(int(cell), self._pitch)
         return column, row
 
     def action_number(self, action: Any, agent: str) -> int:

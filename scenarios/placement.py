@@ -8,6 +8,7 @@ import numpy as np
 
 from affray.rules.fight import SPAWN
 from affray.rules.terms import NOBODY, Ground
+from affray.rules.terrain import pitch_of
 
 if TYPE_CHECKING:
     from affray.scenarios.schema import Scenario
@@ -134,12 +135,10 @@ def place(scenario: "Scenario") -> dict[str, np.ndarray]:
         ]
         if not _check_room(order, areas, ground.size):
             break
-    mirror = np.zeros(0)
+    width = ground.shape[1]
+    numbers = np.arange(len(ground) * pitch_of(width), dtype=np.int32).reshape(len(ground), -1)
+    mirror, numbers = np.zeros(numbers.size, np.int32), numbers[:, :width].reshape(-1)
     if how := scenario.sides[1].mirror:
-        mirror, count = _mirror(how, ground, zones), len(rows)
+        mirror[numbers], count = numbers[_mirror(how, ground, zones)], len(rows)
         rows += [(count + i, i, 0, 0, 0, 0) for i in range(count)]
-    return {
-        "spawns": np.array(rows, SPAWN),
-        "zones": zones.astype(np.int32),
-        "mirror": mirror.astype(np.int32),
-    }
+    return {"spawns": np.array(rows, SPAWN), "zones": numbers[zones], "mirror": mirror}

@@ -27,8 +27,8 @@ def draw_map(arena: Arena, marks: Mapping[int, str]) -> list[str]:
     step = 1 if size == 3 else 10
     ruler = "".join(f"{x:<{size * step}}" for x in range(0, arena.width, step))
     rows = [
-        f"{y:>3} " + "".join(f"{cell:<{size}}" for cell in cells[start : start + arena.width])
-        for y, start in enumerate(range(0, len(cells), arena.width))
+        f"{y:>3} " + "".join(f"{cells[arena.cell(x, y)]:<{size}}" for x in range(arena.width))
+        for y in range(arena.height)
     ]
     return [line.rstrip() for line in ("    " + ruler, *rows)]
 

@@ -3,7 +3,7 @@
 from affray.rules.dice import Stream, pick
 from affray.rules.fight import Fight
 from affray.rules.jit import Span, inlined
-from affray.rules.jit.lanes import LANES, bits, count_bits, lanes
+from affray.rules.jit.lanes import FLAGS, count_bits, flag_bits
 
 NOTHING = -1
 _EVEN = 1e-9
@@ -36,29 +36,22 @@ def elect(fight: Fight, i: int) -> int:
 
 
 @inlined
-def _legal_from(mask: Span, start: int) -> int:
-    """A bit for each of the 48 actions from `start` on."""
-    found = 0
-    for chunk in range(3):
-        wanted = start + chunk * LANES
-        at = min(wanted, len(mask) - LANES)
-        found |= bits(lanes(mask, at)) >> min(wanted - at, LANES) << chunk * LANES
-    return found
-
-
-@inlined
 def any_legal(fight: Fight, i: int, mask: Span) -> int:
     """Evenly, and with no branch that depends on the draw."""
-    count = 0
-    for start in range(0, len(mask), 3 * LANES):
-        fight.shortlist[start // (3 * LANES)] = count
-        count += count_bits(_legal_from(mask, start))
-    n, word = toss(fight, i, max(count, 1)), 0
-    for later in range(1, (len(mask) - 1) // (3 * LANES) + 1):
-        word += int(fight.shortlist[later] <= n)
-    n, action = n - fight.shortlist[word], word * 3 * LANES
-    found = _legal_from(mask, action)
-    for width in (32, 16, 8, 4, 2, 1):
+    last, count = len(mask) - FLAGS, 0
+    tail = flag_bits(mask, last) >> -last % FLAGS  # without those that whole words cover
+    for start in range(0, last, FLAGS):
+        count += count_bits(flag_bits(mask, start))
+    n = toss(fight, i, max(count + count_bits(tail), 1))
+    found, action, passed = tail, last + -last % FLAGS, count
+    for start in range(action - FLAGS, -1, -FLAGS):
+        word = flag_bits(mask, start)
+        earlier = -int(n < count)
+        count -= count_bits(word)
+        found ^= (found ^ word) & earlier
+        action, passed = action - (FLAGS & earlier), passed - (passed - count & earlier)
+    n -= passed
+    for width in (24, 12, 6, 3, 1, 1):
         lower = count_bits(found & (1 << width) - 1)
         skip = -int(lower <= n)
         found, n, action = found >> (width & skip), n - (lower & skip), action + (width & skip)

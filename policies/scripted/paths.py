@@ -1,18 +1,20 @@
 """Moves that get somewhere: toward a cell, or toward whichever foe is the shortest walk away."""
 
 from affray.policies.scripted.choosing import NOTHING, elect, offer, open_ballot, toss
-from affray.rules.actions import is_legal, move_action, stride
+from affray.rules.actions import is_legal, move_action, move_goal, stride
 from affray.rules.fight import Fight, is_active, members
 from affray.rules.jit import inlined, kernel
 from affray.rules.routes import approach, claim, claimant, new_base, paint_bodies
-from affray.rules.slots import in_slot
+from affray.rules.slots import slots_of
 from affray.rules.terms import NOBODY
 from affray.rules.terrain import (
     FAR,
     NEAR,
     can_step,
+    cell_at,
     distance,
     neighbour,
+    offset,
     step_along,
     straight_line,
     walk,
@@ -31,15 +33,15 @@ def survey_bodies(fight: Fight) -> None:
 
 @inlined
 def move_to(fight: Fight, i: int, cell: int) -> int:
-    here, there = fight.cells[fight.units[i]["cell"]], fight.cells[cell]
-    return move_action(fight, there["x"] - here["x"], there["y"] - here["y"])
+    between = offset(fight, fight.units[i]["cell"], cell)
+    return move_action(fight, between["dx"], between["dy"])
 
 
 @inlined
 def free_cell(fight: Fight, i: int, dx: int, dy: int) -> int:
     """The cell at this offset, if i could move there and nobody else has claimed it."""
     start = fight.units[i]["cell"]
-    cell = start + dy * fight.board["width"] + dx
+    cell = start + cell_at(fight, dx, dy)
     if cell == start or not is_legal(fight, i, move_action(fight, dx, dy)):
         return NO_CELL
     return cell if claimant(fight, cell) == NOBODY else NO_CELL
@@ -49,9 +51,8 @@ def free_cell(fight: Fight, i: int, dx: int, dy: int) -> int:
 def book(fight: Fight, i: int, action: int) -> int:
     """Keep allies from contesting the cell that this move ends on."""
     if action > 0:
-        move, start = fight.actions[action], fight.units[i]["cell"]
-        fight.claims[start] = 0
-        claim(fight, start + move["dy"] * fight.board["width"] + move["dx"], i)
+        fight.claims[fight.units[i]["cell"]] = 0
+        claim(fight, move_goal(fight, i, action), i)
     return action
 
 
@@ -67,16 +68,16 @@ def move_toward(fight: Fight, i: int, goal: int, keep: int) -> int:
 
 @inlined
 def nearest_foe(fight: Fight, i: int) -> int:
-    unit, nearest, least, tied = fight.units[i], NOBODY, 1 << 40, 0
-    for k in range(fight.setup["slots"]):
-        j = in_slot(fight, i, 1 - unit["side"], k)
-        if j != NOBODY and is_active(fight.units[j]):
-            cell = fight.units[j]["cell"]
-            rank = walk(fight, cell, unit["cell"]) << 24 | straight_line(fight, cell, unit["cell"])
-            tied = 1 if rank < least else tied + int(rank == least)
-            if rank < least or (rank == least and toss(fight, i, tied) == 0):
-                nearest, least = j, rank
-    return nearest
+    start, foes = fight.units[i]["cell"], slots_of(fight, i, 1 - fight.units[i]["side"])
+    least, tied = 1 << 40, 0
+    for k in range(len(foes)):
+        foe = fight.units[max(foes[k], 0)]
+        rank = walk(fight, foe["cell"], start) << 24 | straight_line(fight, foe["cell"], start)
+        rank |= int((foes[k] == NOBODY) | (not is_active(foe))) << 41
+        tied &= -int(rank >= least)
+        fight.ties[tied] = foes[k]
+        tied, least = tied + int(rank <= least), min(rank, least)
+    return fight.ties[toss(fight, i, tied)] if tied else NOBODY
 
 
 @kernel

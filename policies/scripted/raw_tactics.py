@@ -9,9 +9,11 @@ from affray.rules.actions import (
     action_for,
     can_play,
     card_action,
+    first_slot,
+    fit_targets,
     move_goal,
     options,
-    options_against,
+    slots_fit_for,
     target_of,
 )
 from affray.rules.dice import chance_to_reach
@@ -78,9 +80,11 @@ def _value_of_card(fight: RawFight, i: int, c: int, j: int) -> float:
 @inlined
 def _offer_attacks(fight: RawFight, i: int, kinds: int) -> None:
     unit = fight.units[i]
-    for k in range(fight.setup["slots"]):
+    wanted = 1 << Kind.ATTACK | 1 << Kind.SHOOT | 1 << Kind.CHASE
+    left = slots_fit_for(fight, fit_targets(fight, i, kinds), wanted)
+    while left:
+        k, fit, left = first_slot(left)
         j = in_slot(fight, i, 1 - unit["side"], k)
-        fit = 0 if j == NOBODY else kinds & options_against(fight, i, j)
         for kind in (Kind.ATTACK, Kind.SHOOT):
             if has(fit, kind):
                 value = raw_chance(fight, i, kind, j) * _value_of_hit(

@@ -18,21 +18,24 @@ from affray.policies.scripted.paths import (
 )
 from affray.rules.actions import (
     action_for,
+    first_slot,
+    fit_targets,
     move_action,
     options,
-    options_against,
+    slots_fit_for,
     stride,
     target_of,
     write_mask,
 )
 from affray.rules.fight import Fight, is_active
 from affray.rules.jit import inlined, kernel
-from affray.rules.slots import in_slot
+from affray.rules.slots import slots_of
 from affray.rules.terms import NOBODY, Kind, Phase, has
-from affray.rules.terrain import distance, sees, walk
+from affray.rules.terrain import distance, in_reach, sees, walk
 
 _STRIKES = 1 << Kind.ATTACK | 1 << Kind.SHOOT
 _FINISHED = 1000.0  # a foe whom allies' attacks should already drop counts as this healthy
+_CHARGE = 6.0  # in Health: bodies often stop a charge, so a foe in reach is worth more
 
 
 @kernel
@@ -44,26 +47,28 @@ def at_random(fight: Fight, i: int) -> int:
 @inlined
 def _strike(fight: Fight, i: int, kinds: int, weakest: bool) -> int:
     """Its better weapon on the nearest foe or the weakest; failing that, a chase."""
-    unit = fight.units[i]
+    unit, fits = fight.units[i], fit_targets(fight, i, kinds & ~(1 << Kind.AID))
+    foes = slots_of(fight, i, 1 - unit["side"])
     open_ballot(fight, -1e9)
-    for k in range(fight.setup["slots"]):
-        j = in_slot(fight, i, 1 - unit["side"], k)
-        if j == NOBODY or not is_active(fight.units[j]):
-            continue
-        foe, fit = fight.units[j], kinds & options_against(fight, i, j)
-        if fit & _STRIKES:
-            swing = expected_damage(fight, i, Kind.ATTACK, j) if has(fit, Kind.ATTACK) else 0.0
-            shot = expected_damage(fight, i, Kind.SHOOT, j) if has(fit, Kind.SHOOT) else 0.0
-            cost = float(distance(fight, unit["cell"], foe["cell"]))
-            if weakest:
-                left = foe["health"] - fight.notes[j]["planned"]
-                cost = left if left > 0 else _FINISHED - left
-            if max(swing, shot) > 0 or (foe["band"] == 0 and has(fit, Kind.ATTACK)):
-                kind = Kind.SHOOT if shot > swing else Kind.ATTACK
-                offer(fight, action_for(fight, kind, k), max(swing, shot) * 1e-4 - cost)
-                continue
-        if foe["band"] and has(fit, Kind.CHASE):
-            offer(fight, action_for(fight, Kind.CHASE, k), -1e6 + foe["band"])
+    left = slots_fit_for(fight, fits, _STRIKES)
+    while left:
+        k, fit, left = first_slot(left)
+        j, foe = foes[k], fight.units[foes[k]]
+        swing = expected_damage(fight, i, Kind.ATTACK, j) if has(fit, Kind.ATTACK) else -1.0
+        shot = expected_damage(fight, i, Kind.SHOOT, j) if has(fit, Kind.SHOOT) else -1.0
+        cost = float(distance(fight, unit["cell"], foe["cell"]))
+        if weakest:
+            health = foe["health"] - fight.notes[j]["planned"]
+            cost = health if health > 0 else _FINISHED - health
+            cost += _CHARGE * (shot <= swing and not in_reach(fight, unit["cell"], foe["cell"]))
+        if is_active(foe) and (max(swing, shot) > 0 or foe["band"] == 0):
+            action = action_for(fight, Kind.ATTACK + int(shot > swing), k)
+            offer(fight, action, max(swing, shot) * 1e-4 - cost)
+    left = 0 if fight.mind["listed"] else slots_fit_for(fight, fits, 1 << Kind.CHASE)
+    while left:
+        k, _, left = first_slot(left)
+        if fight.units[foes[k]]["band"]:
+            offer(fight, action_for(fight, Kind.CHASE, k), float(fight.units[foes[k]]["band"]))
     return elect(fight, i)
 
 

@@ -28,7 +28,16 @@ from numba.extending import (
     unbox,
 )
 
-from affray.rules.jit.spans import BYTES, WORD, SpanType, load, make_span, primitive
+from affray.rules.jit.spans import (
+    BYTES,
+    WORD,
+    SpanType,
+    fixed_type,
+    load,
+    make_span,
+    primitive,
+    unchanging,
+)
 
 Length = Callable[[Any], int]
 
@@ -38,6 +47,14 @@ class _Field:
     zone: str
     dtype: np.dtype
     length: Length | None  # None: one record, not an array of them
+    fixed: bool = False
+
+    @property
+    def compiled(self) -> Any:
+        item = numba.from_dtype(self.dtype)
+        if self.length:
+            return SpanType(item, self.fixed)
+        return fixed_type(item) if self.fixed else item
 
 
 def state(dtype: Any, length: Length | None = None) -> Any:
@@ -48,8 +65,9 @@ def scratch(dtype: Any, length: Length | None = None) -> Any:
     return _Field("scratch", np.dtype(dtype), length)
 
 
-def table(dtype: Any, single: bool = False) -> Any:
-    return _Field("table", np.dtype(dtype), None if single else len)
+def table(dtype: Any, single: bool = False, fixed: bool = True) -> Any:
+    """Not `fixed` if a kernel fills it in, or if it must have the same type as some state."""
+    return _Field("table", np.dtype(dtype), None if single else len, fixed)
 
 
 class BundleType(types.Type):
@@ -150,9 +168,7 @@ class _BundleModel(models.StructModel):
 
 
 def _place(builder: Any, places: Any, index: int) -> Any:
-    value = builder.load(builder.gep(places, [WORD(index)]), typ=WORD)
-    value.set_metadata("invariant.load", builder.module.add_metadata([]))
-    return value
+    return unchanging(builder, builder.load(builder.gep(places, [WORD(index)]), typ=WORD))
 
 
 @unbox(BundleType)
@@ -178,8 +194,7 @@ class _FieldTypes(AttributeTemplate):
 
     def generic_resolve(self, bundle: BundleType, name: str) -> Any:
         if field := bundle.python_class.fields.get(name):
-            item = numba.from_dtype(field.dtype)
-            return SpanType(item) if field.length else item
+            return field.compiled
         return numba.typeof(_constant(bundle, name)) if name.isupper() else None
 
 
@@ -198,7 +213,7 @@ def _get_field(context: Any, builder: Any, kind: BundleType, bundle: Any, name: 
         start = builder.inttoptr(place, BYTES)
     if fields[name].length:
         return make_span(builder, start, _place(builder, places, index + 1))
-    return load(context, builder, start, numba.from_dtype(fields[name].dtype))
+    return load(context, builder, start, fields[name].compiled)
 
 
 @primitive(nth, lambda batch, row: batch(batch, types.int64), BundleType, types.int64)

@@ -12,9 +12,11 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model
 
+from affray.rules.jit.kernels import inlined
 from affray.rules.jit.spans import WORD, Span, SpanType, address_of, primitive
 
 LANES = 16
+FLAGS = 48
 Lanes: TypeAlias = Any
 
 
@@ -114,6 +116,20 @@ def _bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), WORD)
 
 
+def flag_bits(flags: Span, start: int) -> int:
+    """A bit for each of `FLAGS` bytes that is not 0."""
+    return int((flags[start : start + FLAGS] != 0) @ (1 << np.arange(FLAGS)))
+
+
+@primitive(flag_bits, lambda span, start: types.int64(span, types.int64), SpanType, types.int64)
+def _flag_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector = ir.VectorType(ir.IntType(8), FLAGS)
+    address = address_of(context, builder, signature.args[0], *values, WORD(FLAGS))
+    loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+    flags = builder.icmp_signed("!=", loaded, vector(None))
+    return builder.zext(builder.bitcast(flags, ir.IntType(FLAGS)), WORD)
+
+
 def count_bits(number: int) -> int:
     return int(number).bit_count()
 
@@ -121,6 +137,12 @@ def count_bits(number: int) -> int:
 @primitive(count_bits, lambda number: types.int64(types.int64), types.int64)
 def _count_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.ctpop(values[0])
+
+
+@inlined
+def lowest_bit(number: int) -> int:
+    """The position of the lowest bit that is set."""
+    return count_bits(~number & number - 1)
 
 
 def least(a: Lanes, b: Lanes) -> Lanes:

@@ -10,7 +10,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, config, types
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import (
+    lower_builtin,
+    lower_getattr_generic,
+    models,
+    register_model,
+    type_callable,
+)
+from numba.np.arrayobj import record_getattr
 
 Span: TypeAlias = Any
 Record: TypeAlias = Any
@@ -25,13 +32,40 @@ def record(names: str, kind: type = np.int32, /, **others: Any) -> np.dtype:
 
 
 class SpanType(types.Type):
-    def __init__(self, item: types.Type) -> None:
-        self.dtype = item
-        super().__init__(f"span({item})")
+    """What a `fixed` span holds never changes, so LLVM may keep it in registers across stores."""
+
+    def __init__(self, item: types.Type, fixed: bool = False) -> None:
+        self.dtype, self.fixed = fixed_type(item) if fixed else item, fixed
+        super().__init__(f"span({item}, {fixed})")
 
     @property
     def mangling_args(self) -> Any:
-        return "span", (self.dtype,)
+        return "span", (self.dtype, int(self.fixed))
+
+
+class _FixedRecord(types.Record):
+    pass
+
+
+def fixed_type(item: types.Type) -> types.Type:
+    if type(item) is not types.Record:
+        return item
+    fields = [(name, field._asdict()) for name, field in item.fields.items()]
+    return _FixedRecord(fields, item.size, item.aligned)
+
+
+def unchanging(builder: Any, value: Any) -> Any:
+    if isinstance(value, ir.LoadInstr):
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
+
+
+@lower_getattr_generic(_FixedRecord)
+def _get_fixed_field(context: Any, builder: Any, kind: Any, value: Any, name: str) -> Any:
+    return unchanging(builder, record_getattr(context, builder, kind, value, name))
+
+
+register_model(_FixedRecord)(models.RecordModel)
 
 
 @register_model(SpanType)
@@ -91,7 +125,8 @@ def _getitem_type(span: Any, index: Any) -> Any:
 @primitive(operator.getitem, _getitem_type, SpanType, types.int64)
 def _getitem(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     span = signature.args[0]
-    return load(context, builder, address_of(context, builder, span, *values, WORD(1)), span.dtype)
+    item = load(context, builder, address_of(context, builder, span, *values, WORD(1)), span.dtype)
+    return unchanging(builder, item) if span.fixed else item
 
 
 def _setitem_type(span: Any, index: Any, value: Any) -> Any:
@@ -122,7 +157,9 @@ def part(whole: Span, start: int, length: int) -> Span:
 
 
 def _part_type(whole: Any, start: Any, length: Any) -> Any:
-    return SpanType(whole.dtype)(whole, types.int64, types.int64)
+    return (whole if isinstance(whole, SpanType) else SpanType(whole.dtype))(
+        whole, types.int64, types.int64
+    )
 
 
 @primitive(part, _part_type, types.Any, types.int64, types.int64)
@@ -152,7 +189,7 @@ def copy(target: Span, source: Span, start: int) -> None:
 
 
 def _copy_type(target: Any, source: Any, start: Any) -> Any:
-    return types.none(target, source, types.int64) if target == source else None
+    return types.none(target, source, types.int64) if target.dtype == source.dtype else None
 
 
 @primitive(copy, _copy_type, SpanType, SpanType, types.int64)

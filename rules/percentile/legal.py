@@ -7,7 +7,7 @@ from affray.rules.fight import has_body, is_active, is_asked
 from affray.rules.jit import Record, inlined, kernel
 from affray.rules.percentile.modifiers import attack_skill, in_sight
 from affray.rules.percentile.sheet import UNLIMITED_AMMO, PercentileFight
-from affray.rules.slots import in_slot
+from affray.rules.slots import in_slot, slots_of
 from affray.rules.terms import NOBODY, Kind, Phase, when
 from affray.rules.terrain import in_reach
 
@@ -16,35 +16,34 @@ _ON_THE_GRID = sum(1 << kind for kind in (Kind.ATTACK, Kind.GRAPPLE, Kind.AID, K
 
 @inlined
 def within_reach(fight: PercentileFight, a: Record, b: Record) -> bool:
-    return a["band"] | b["band"] == 0 and in_reach(fight, a["cell"], b["cell"])
+    return (a["band"] | b["band"] == 0) & in_reach(fight, a["cell"], b["cell"])
 
 
 @inlined
 def _threatens(fight: PercentileFight, j: int, unit: Record) -> bool:
-    return j != NOBODY and is_active(fight.units[j]) and within_reach(fight, unit, fight.units[j])
+    foe = fight.units[max(j, 0)]
+    return (j != NOBODY) & is_active(foe) & within_reach(fight, unit, foe)
 
 
-@kernel
+@inlined
 def is_engaged(fight: PercentileFight, i: int) -> bool:
     """In a conscious foe's reach, and so unable to leave it without disengaging."""
-    unit = fight.units[i]
-    if unit["disengaged"]:
-        return False
-    for k in range(fight.setup["slots"]):
-        if _threatens(fight, in_slot(fight, i, 1 - unit["side"], k), unit):
-            return True
-    return False
+    unit, engaged = fight.units[i], False
+    foes = slots_of(fight, i, 1 - unit["side"])
+    for k in range(len(foes)):
+        engaged |= _threatens(fight, foes[k], unit)
+    return engaged & (unit["disengaged"] == 0)
 
 
 @inlined
 def is_loaded(unit: Record) -> bool:
-    return unit["range"] > 0 and unit["ammo"] != 0 and not unit["jammed"]
+    return (unit["range"] > 0) & (unit["ammo"] != 0) & (unit["jammed"] == 0)
 
 
 @inlined
 def _can_reload(unit: Record) -> bool:
-    room = unit["ammo"] != UNLIMITED_AMMO and unit["ammo"] < unit["capacity"]
-    return unit["jammed"] == 1 or (room and unit["spare"] > 0)
+    room = (unit["ammo"] != UNLIMITED_AMMO) & (unit["ammo"] < unit["capacity"])
+    return (unit["jammed"] == 1) | room & (unit["spare"] > 0)
 
 
 @kernel
@@ -70,20 +69,21 @@ def _options(fight: PercentileFight, i: int) -> int:
         return 0
     if fight.head["phase"] == Phase.DEFEND:
         return defences(fight)
-    kinds, engaged, on_grid = 0, unit["engaged"] == 1, unit["band"] == 0
-    if not unit["moved"] and unit["speed"] and not unit["grappled"] and unit["holding"] == NOBODY:
-        kinds |= when(on_grid, Kind.MOVE) | when(not engaged, Kind.FLEE)
-        kinds |= when(on_grid and not engaged, Kind.CHASE)
-    if not unit["acted"]:
-        kinds |= (
-            (_ON_THE_GRID if on_grid else 0)
-            | when(is_loaded(unit), Kind.SHOOT)
-            | when(is_loaded(unit) and not unit["moved"], Kind.AIM)
-            | when(_can_reload(unit), Kind.RELOAD)
-            | when(engaged and not unit["moved"] and not unit["grappled"], Kind.DISENGAGE)
-            | when(unit["grappled"] == 1, Kind.BREAK_FREE)
-            | when(unit["cards"] > 0, Kind.CARD)
-        )
+    engaged, on_grid = unit["engaged"] == 1, unit["band"] == 0
+    unmoved, held = unit["moved"] == 0, unit["grappled"] == 1
+    mobile = unmoved & (unit["speed"] > 0) & (unit["holding"] == NOBODY) & (not held)
+    moves = when(on_grid, Kind.MOVE) | when(not engaged, Kind.FLEE)
+    moves |= when(on_grid & (not engaged), Kind.CHASE)
+    actions = (
+        _ON_THE_GRID * int(on_grid)
+        | when(is_loaded(unit), Kind.SHOOT)
+        | when(is_loaded(unit) & unmoved, Kind.AIM)
+        | when(_can_reload(unit), Kind.RELOAD)
+        | when(engaged & unmoved & (not held), Kind.DISENGAGE)
+        | when(held, Kind.BREAK_FREE)
+        | when(unit["cards"] > 0, Kind.CARD)
+    )
+    kinds = moves * int(mobile) | actions * int(unit["acted"] == 0)
     return kinds & fight.setup["allowed"]
 
 
@@ -91,24 +91,20 @@ def _options(fight: PercentileFight, i: int) -> int:
 @inlined
 def _options_against(fight: PercentileFight, i: int, j: int) -> int:
     unit, other = fight.units[i], fight.units[j]
-    if not has_body(other):
-        return 0
     near = within_reach(fight, unit, other)
     if other["side"] == unit["side"]:
-        return when(
-            near and other["bleeding"] and not other["tended"] and unit["aid"] > 0, Kind.AID
-        )
-    kinds = 0
-    if near:
-        kinds |= when(attack_skill(fight, i, Kind.ATTACK, 0, j) > 0, Kind.ATTACK)
-        holdable = is_active(other) and not other["grappled"]
-        kinds |= when(holdable and attack_skill(fight, i, Kind.GRAPPLE, 0, j) > 0, Kind.GRAPPLE)
-    if is_loaded(unit) and not unit["acted"] and in_sight(fight, i, j):
-        kinds |= 1 << Kind.AIM | when(attack_skill(fight, i, Kind.SHOOT, 0, j) > 0, Kind.SHOOT)
-    if other["band"]:
-        joined = fight.cells[unit["cell"]]["region"] == fight.cells[other["cell"]]["region"]
-        kinds |= when(joined, Kind.CHASE)
-    return kinds
+        needs_aid = (other["bleeding"] == 1) & (other["tended"] == 0)
+        return when(near & needs_aid & (unit["aid"] > 0), Kind.AID)
+    holdable, seen = is_active(other) & (other["grappled"] == 0), in_sight(fight, i, j)
+    joined = fight.cells[unit["cell"]]["region"] == fight.cells[other["cell"]]["region"]
+    kinds = (
+        when(near & (attack_skill(fight, i, Kind.ATTACK, 0, j) > 0), Kind.ATTACK)
+        | when(near & holdable & (attack_skill(fight, i, Kind.GRAPPLE, 0, j) > 0), Kind.GRAPPLE)
+        | when(seen & (attack_skill(fight, i, Kind.SHOOT, 0, j) > 0), Kind.SHOOT)
+        | when(seen, Kind.AIM)
+        | when(joined & (other["band"] > 0), Kind.CHASE)
+    )
+    return kinds * int(has_body(other))
 
 
 @stride.register(PercentileFight)
@@ -119,6 +115,7 @@ def _stride(fight: PercentileFight, i: int) -> int:
 
 
 @may_step.register(PercentileFight)
+@inlined
 def _may_step(fight: PercentileFight, i: int, cell: int) -> bool:
     """The engaged may circle, but only within reach of every foe who has them in reach."""
     unit = fight.units[i]

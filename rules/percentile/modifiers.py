@@ -18,18 +18,17 @@ NO_ROLL = 100  # what an item that needs no skill counts as, for observers and p
 def in_sight(fight: PercentileFight, i: int, j: int) -> bool:
     """A chaser and its runner keep each other in sight. Others need sight of the anchor."""
     a, b = fight.units[i], fight.units[j]
-    return a["quarry"] == j or b["quarry"] == i or sees(fight, a["cell"], b["cell"])
+    return (a["quarry"] == j) | (b["quarry"] == i) | sees(fight, a["cell"], b["cell"])
 
 
 @inlined
 def range_modifier(unit: Record, apart: int) -> int:
-    if apart <= unit["range"]:
-        return POINT_BLANK if apart <= 1 and unit["firearm"] else 0
-    if apart <= 2 * unit["range"]:
-        return -20
-    if apart <= 4 * unit["range"]:
-        return -40
-    return -80 if apart <= 8 * unit["range"] and unit["extreme_range"] else IMPOSSIBLE
+    """Medium is -20, Long -40 and Extreme -80. Each starts at twice the range of the last."""
+    reach = unit["range"]
+    longest = reach * (8 if unit["extreme_range"] else 4)
+    penalty = 20 * int(apart > reach) + 20 * int(apart > 2 * reach) + 40 * int(apart > 4 * reach)
+    bonus = POINT_BLANK * unit["firearm"] * int(apart <= 1)
+    return bonus - penalty + IMPOSSIBLE * int(apart > longest)
 
 
 @inlined
@@ -44,7 +43,7 @@ def shot_modifier(fight: PercentileFight, i: int, j: int) -> int:
 
 @inlined
 def aim_bonus(unit: Record, j: int) -> int:
-    return AIM * unit["aiming"] if unit["aim"] == j else 0
+    return AIM * unit["aiming"] * int(unit["aim"] == j)
 
 
 @inlined
@@ -58,4 +57,4 @@ def attack_skill(fight: PercentileFight, i: int, kind: int, card: int, j: int) -
     else:
         skill = unit["melee_skill"] if kind == Kind.ATTACK else unit["skills"][Skill.MELEE]
     # Each combatant attacks at most once a round, so anyone counted is a different attacker.
-    return skill + (OUTNUMBERED if fight.units[j]["attackers"] else 0)
+    return skill + OUTNUMBERED * int(fight.units[j]["attackers"] > 0)

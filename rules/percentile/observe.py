@@ -57,5 +57,5 @@ def _write_relations(fight: PercentileFight, i: int, out: Span) -> None:
         view["aims_at_me"], view["aimed_at"] = foe["aim"] == i, unit["aim"] == j
         view["grapple"] = int(unit["holding"] == j) - int(unit["holder"] == j)
         view["pursuit"] = int(unit["quarry"] == j) - int(foe["quarry"] == i)
-        if unit["range"]:
-            view["shot_skill"] = max(attack_skill(fight, i, Kind.SHOOT, 0, j), 0) * PERCENT
+        skill = attack_skill(fight, i, Kind.SHOOT, 0, j) * int(unit["range"] > 0)
+        view["shot_skill"] = max(skill, 0) * PERCENT

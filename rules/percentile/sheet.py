@@ -113,7 +113,7 @@ class PercentileFight(Fight):
     units = state(UNIT, lambda sizes: sizes.units)
     order = state(np.int32, lambda sizes: sizes.units)
     turn = state(TURN)
-    roles = table(UNIT)
+    roles = table(UNIT, fixed=False)
     victims = scratch(np.int32, lambda sizes: sizes.units)
 
 

@@ -1,6 +1,14 @@
 """Initiative, turns and who is asked next. A turn is one move and one action, in either order."""
 
-from affray.rules.actions import detail_of, legal_choice, options, stride, target_of, write_mask
+from affray.rules.actions import (
+    detail_of,
+    fit_targets,
+    legal_choice,
+    options,
+    stride,
+    target_of,
+    write_mask,
+)
 from affray.rules.awareness import keep_watch, wake_the_startled
 from affray.rules.dice import line_up
 from affray.rules.effects import card_of, is_helpful
@@ -26,6 +34,9 @@ from affray.rules.routes import destination, paint_bodies
 from affray.rules.slots import bring_into_view, look_around, track
 from affray.rules.terms import NOBODY, Kind, Phase, has
 from affray.rules.things import pick_up
+
+_ALWAYS_POSSIBLE = sum(1 << kind for kind in PercentileFight.SOLO_KINDS)
+_ONLY_IN_THE_MASK = 1 << Kind.MOVE | 1 << Kind.CARD
 
 
 @kernel
@@ -64,8 +75,12 @@ def _ask(fight: PercentileFight, i: int, phase: int) -> None:
 def _has_a_choice(fight: PercentileFight, i: int) -> bool:
     fight.units[i]["engaged"] = is_engaged(fight, i)
     kinds = options(fight, i)
-    if kinds == 0 or has(kinds, Kind.FLEE):
+    if kinds == 0 or kinds & _ALWAYS_POSSIBLE:
         return kinds != 0
+    if fit_targets(fight, i, kinds):
+        return True
+    if not kinds & _ONLY_IN_THE_MASK and not (has(kinds, Kind.TAKE) and len(fight.things)):
+        return False
     write_mask(fight, i, fight.mask)
     legal = 0
     for action in range(len(fight.mask)):

@@ -1,12 +1,14 @@
 """What may be declared. Terrain decides; bodies are met at resolution."""
 
+import numpy as np
+
 from affray.rules.actions import grasp, options, options_against, stride
 from affray.rules.awareness import is_unaware
 from affray.rules.fight import is_active, is_asked
-from affray.rules.jit import Record, inlined
+from affray.rules.jit import Record, inlined, part
 from affray.rules.raw.sheet import RawFight
 from affray.rules.terms import Kind, Phase, when
-from affray.rules.terrain import distance, sees, walk
+from affray.rules.terrain import FAR, sees_within, walk
 
 CHASE_MOVES = 3  # a chaser must be within this many moves of the anchor
 
@@ -19,7 +21,7 @@ _ON_THE_SPOT = sum(
 @inlined
 def _steps(unit: Record) -> int:
     """A runner acts from its anchor, and the grappled stay where they are."""
-    return 0 if unit["grappled"] or unit["band"] else unit["speed"]
+    return unit["speed"] * int(unit["grappled"] | unit["band"] == 0)
 
 
 @stride.register(RawFight)
@@ -44,7 +46,7 @@ def _options(fight: RawFight, i: int) -> int:
         | when(_steps(unit) > 0, Kind.MOVE)
         | when(_steps(unit) > 0, Kind.CHASE)
         | when(unit["band"] == 0, Kind.TAKE)
-        | when(unit["speed"] > 0 and not unit["grappled"], Kind.FLEE)
+        | when((unit["speed"] > 0) & (unit["grappled"] == 0), Kind.FLEE)
         | when(unit["disarmed"] == 1, Kind.REARM)
         | when(unit["cards"] > 0, Kind.CARD)
         | 1 << Kind.SHOOT
@@ -52,23 +54,30 @@ def _options(fight: RawFight, i: int) -> int:
     return kinds & fight.setup["allowed"]
 
 
+def _within_walk(steps: int, speed: int, apart: int) -> int:
+    return (
+        when(apart <= steps + 1, Kind.ATTACK)
+        | when(apart <= steps + 1, Kind.AIM)
+        | when(apart <= 1, Kind.SHOVE)
+        | when(apart <= 1, Kind.GRAPPLE)
+        | when(apart <= CHASE_MOVES * speed, Kind.CHASE)
+    )
+
+
+_SPEEDS = RawFight.TOP_SPEED + 1
+_BY_WALK = np.array(
+    [_within_walk(*case) for case in np.ndindex(_SPEEDS, _SPEEDS, FAR + 1)], np.int32
+)
+
+
 @options_against.register(RawFight)
 @inlined
 def _options_against(fight: RawFight, i: int, j: int) -> int:
     """Everything is measured to a runner's anchor."""
     unit, foe = fight.units[i], fight.units[j]
-    if not is_active(foe):
-        return 0
-    steps = walk(fight, unit["cell"], foe["cell"])
-    closes = steps <= _steps(unit) + 1
-    shot_range = 0 if unit["disarmed"] else unit["range"]
-    in_range = (shot_range > 0) & (distance(fight, unit["cell"], foe["cell"]) <= shot_range)
-    shoots = in_range and sees(fight, unit["cell"], foe["cell"])
-    return (
-        when(closes, Kind.ATTACK)
-        | when(shoots, Kind.SHOOT)
-        | when(closes | shoots, Kind.AIM)
-        | when(steps <= 1, Kind.SHOVE)
-        | when(steps <= 1, Kind.GRAPPLE)
-        | when(steps <= CHASE_MOVES * unit["speed"], Kind.CHASE)
-    )
+    here, there = unit["cell"], foe["cell"]
+    shot_range = unit["range"] * (1 - unit["disarmed"])
+    shoots = (shot_range > 0) & sees_within(fight, here, there, shot_range)
+    by_walk = part(_BY_WALK, (_steps(unit) * _SPEEDS + unit["speed"]) * (FAR + 1), FAR + 1)
+    kinds = by_walk[walk(fight, here, there)] | int(shoots) * (1 << Kind.SHOOT | 1 << Kind.AIM)
+    return kinds if is_active(foe) else 0

@@ -184,11 +184,10 @@ def _turn_back_the_cut_off(fight: RawFight, movers: int) -> int:
 def resolve_moves(fight: RawFight) -> None:
     movers = sides = 0
     for i in range(len(fight.units)):
-        plan = fight.plans[i]
-        if plan["steps"]:
-            fight.claims[plan["origin"]] = 0
-            fight.movers[movers] = fight.waiting[movers] = i
-            movers, sides = movers + 1, sides | 1 << fight.units[i]["side"]
+        moves = int(fight.plans[i]["steps"] > 0)  # no branch, because it cannot be predicted
+        fight.claims[fight.plans[i]["origin"]] &= moves - 1
+        fight.movers[movers] = fight.waiting[movers] = i
+        movers, sides = movers + moves, sides | moves << fight.units[i]["side"]
     waiting = movers
     while waiting:
         waiting = _bid_for_cells(fight, waiting)

@@ -60,7 +60,7 @@ def _reveal(fight: RawFight) -> int:
         plan["origin"] = plan["end"] = unit["cell"]
         plan["harm"] = plan["foes_harm"] = plan["healing"] = plan["push_x"] = plan["push_y"] = 0
         plan["aimed"], plan["chasers"] = unit["aim"], NOBODY
-        head_for(plan, detail, unit["speed"] if kind == Kind.MOVE else 0, 0)
+        head_for(plan, detail, unit["speed"] * fight.actions[action]["moves"], 0)
         flees, was_running = kind == Kind.FLEE, unit["band"] > 0
         plan["away"], plan["outran"] = flees | was_running, flees & was_running
         if flees and not was_running:

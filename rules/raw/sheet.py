@@ -75,7 +75,7 @@ class RawFight(Fight):
     ruleset, band_graph, seen, prompt, relation = "raw", GAPS, SEEN, PROMPT, RELATION
 
     units = state(UNIT, lambda sizes: sizes.units)
-    roles = table(UNIT)
+    roles = table(UNIT, fixed=False)
     plans = scratch(PLAN, lambda sizes: sizes.units)
     bids = scratch(np.int64, lambda sizes: sizes.cells)
     movers = scratch(np.int32, lambda sizes: sizes.units)

@@ -205,14 +205,14 @@ def test_memory_does_not_grow_with_resets(version):
     episode(env, 0)
     tracemalloc.start()
     sizes = []
-    for _ in range(2):
+    for _ in range(4):  # Python's own caches fill during the first two
         for _ in range(1000):
             env.reset()
             env.step(0)
         gc.collect()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert sizes[1] - sizes[0] < 20_000
+    assert sizes[3] - sizes[2] < 8000
 
 
 @both

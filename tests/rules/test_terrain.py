@@ -20,11 +20,11 @@ class Land:
         self.ground = {(x, y): symbol for y, row in enumerate(rows) for x, symbol in enumerate(row)}
         self.open = [cell for cell, symbol in self.ground.items() if symbol == "."]
         self.walls = {cell for cell, symbol in self.ground.items() if symbol == "#"}
-        self.width = len(rows[0])
-        self.fight = fight(at(*self.open[0]), at(*self.open[-1]), rows).fight
+        table = fight(at(*self.open[0]), at(*self.open[-1]), rows)
+        self.arena, self.fight = table.arena, table.fight
 
     def ask(self, question, a, b):
-        return question(self.fight, a[1] * self.width + a[0], b[1] * self.width + b[0])
+        return question(self.fight, self.arena.cell(*a), self.arena.cell(*b))
 
     def graph(self):
         graph = nx.Graph()
