@@ -146,7 +146,7 @@ class Battle(mesa.Model):
 
     def narrate(self) -> str:
         """The whole fight so far."""
-        if not len(self.match.fight.events):
+        if not self.match.recording:
             raise AffrayError("This battle keeps no events. Build it with record=True.")
         return "\n".join(Narrator(self.arena, self.match.fight).tell(self.match.events)).strip()
 
@@ -156,7 +156,7 @@ class Battle(mesa.Model):
     # Mesa copies a model wrongly, so a copy is rebuilt from the arrays, and what subclasses have
     # added to the model and its combatants is then put back.
     def __reduce__(self) -> Any:
-        built_in = {"_arena", "_fight", "_unit", "_mesa_cell", "model"}
+        built_in = {"_arena", "_fight", "_unit", "_cell", "model"}
         state = (
             {name: value for name, value in vars(self).items() if name not in self._structure},
             [{k: v for k, v in vars(c).items() if k not in built_in} for c in self.combatants],

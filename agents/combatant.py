@@ -22,6 +22,7 @@ class Combatant(CombatantView, CellAgent):
     def __init__(self, model: "Battle", index: int) -> None:
         CombatantView.__init__(self, model.arena, model.match.fight, index)
         CellAgent.__init__(self, model)
+        self._cell: Cell | None = None
 
     def declare(self) -> Action | None:
         """An action's name or index. None leaves the choice to the side's policy."""
@@ -53,14 +54,18 @@ class Combatant(CombatantView, CellAgent):
     def cell(self) -> Cell | None:
         """A cell of the grid or, while it runs, of the band graph. None once it is dead or gone."""
         self.model.lay_out()
-        return super().cell
+        return self._cell
 
     @cell.setter
     def cell(self, cell: Cell | None) -> None:
         raise AffrayError(f"{self.agent}: only the rules move a combatant. Declare a move instead.")
 
     def _stand_on(self, cell: Cell | None) -> None:
-        CellAgent.cell.fset(self, cell)
+        if self._cell is not None:
+            self._cell.remove_agent(self)
+        if cell is not None:
+            cell.add_agent(self)
+        self._cell = cell
 
     def __reduce__(self) -> Any:
         return _member, (self.model, self.index)

@@ -7,12 +7,28 @@ import networkx as nx
 import numpy as np
 from mesa.discrete_space import Network, OrthogonalMooreGrid
 
-from affray.rules.terms import Fate, Ground
+from affray.rules.fight import Fight, has_body
+from affray.rules.jit import entry
+from affray.rules.terms import Ground
 
 if TYPE_CHECKING:
     from affray.agents.battle import Battle
 
 _NOWHERE = -1
+
+
+@entry
+def _who_moved(fight: Fight, shown: np.ndarray, moves: np.ndarray) -> int:
+    """A place is a cell's number, or a band's after the last cell's."""
+    count = 0
+    for i in range(len(fight.units)):
+        unit = fight.units[i]
+        place = len(fight.cells) + unit["band"] if unit["band"] else unit["cell"]
+        place = place if has_body(unit) else _NOWHERE
+        if place != shown[i]:
+            moves[count, 0], moves[count, 1], shown[i] = i, place, place
+            count += 1
+    return count
 
 
 class Spaces:
@@ -32,11 +48,10 @@ class Spaces:
         self._places = {battle.arena.cell(*cell.coordinate): cell for cell in self.grid}
         self._places |= {self._first_band + cell.coordinate: cell for cell in self.bands}
         self._shown = np.full(len(battle.combatants), _NOWHERE)
+        self._moves = np.zeros((len(battle.combatants), 2), np.int64)
 
     def refresh(self) -> None:
-        units = self._battle.match.fight.units
-        places = np.where(units["band"] > 0, self._first_band + units["band"], units["cell"])
-        places[units["fate"] > Fate.DYING.value] = _NOWHERE
-        moved, self._shown = (places != self._shown).nonzero()[0], places
-        for i, place in zip(moved.tolist(), places[moved].tolist(), strict=True):
-            self._battle.combatants[i]._stand_on(self._places.get(place))
+        count = _who_moved(self._battle.match.fight, self._shown, self._moves)
+        combatants, places = self._battle.combatants, self._places
+        for i, place in self._moves[:count].tolist():
+            combatants[i]._stand_on(places.get(place))

@@ -10,7 +10,6 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from affray.envs.base import ManyAgents
-from affray.envs.reports import set_choices
 from affray.rules.terms import Ending
 
 
@@ -21,16 +20,14 @@ class TurnEnv(ManyAgents, AECEnv):
         self._pending = np.zeros(len(self.possible_agents), np.int64)
 
     def reset(self, seed: int | None = None, options: Any = None) -> None:
-        self._begin(seed)
-        self.agents = self.possible_agents.copy()
+        self._start(seed)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
         self._paid, self._skip_agent_selection = False, None
         self._pending.fill(0)
-        self._mark_flags()
-        self.infos = self._infos()
+        self.infos = dict(zip(self.agents, self._infos, strict=True))
         head = self.model.match.fight.head
         self._select(int(head["ending"]), int(head["decider"]))
 
@@ -52,16 +49,17 @@ class TurnEnv(ManyAgents, AECEnv):
         if self._queue:
             self.agent_selection = self._queue.pop()
             return
-        set_choices(self.model.match.fight, self._pending)
-        first, second, ending, decider, changed = self._play(self._pending)
+        stock = self._play(self._pending)
+        assert stock is not None  # each action has been vetted
+        first, second, ending, decider, changed = stock
         self._pending.fill(0)
         if first or second:
             rewards = self._by_side(first, second)
             self.rewards, self._paid = {agent: rewards[agent] for agent in self.agents}, True
             self._accumulate_rewards()
-        for i in self._changed[:changed].tolist():
+        for i in changed:
             if self.possible_agents[i] in self.infos:
-                self.infos[self.possible_agents[i]] = self._info(i)
+                self.infos[self.possible_agents[i]] = self._infos[i]
         self._select(ending, decider)
 
     def _select(self, ending: int, decider: int) -> None:

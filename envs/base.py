@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from affray.agents import Battle
-from affray.envs.reports import mark_flags, take_stock
+from affray.envs.reports import mark_flags, step_with, take_stock
 from affray.policies.names import Policies
 from affray.rules import play
 from affray.rules.errors import AffrayError, suggestion
@@ -91,7 +91,6 @@ class OneBattle(Described):
         super().__init__(name, scenario, **options)
         self.model = Battle(self.arena, policies, 0, record=self.render_mode is not None)
         self.model.match.seeded = False  # so that copies made before a reset roll their own dice
-        self._masked = np.zeros(len(self.arena.agents), np.int64)
         self._playing = False
         if max_cycles is not None:
             self.max_cycles = max_cycles
@@ -124,7 +123,6 @@ class OneBattle(Described):
 
     def _begin(self, seed: int | None) -> None:
         self.model.reset(seed)
-        self._masked.fill(0)
         self._playing = True
 
     def _check_playing(self) -> None:
@@ -133,8 +131,9 @@ class OneBattle(Described):
 
     def _vet(self, agent: str, action: Any) -> int:
         number = self.arena.action_number(action, agent)
-        i = self.arena.agent_number(agent)
-        if self._strict and not play.allows(self.model.match.fight, i, number):
+        if self._strict and not play.allows(
+            self.model.match.fight, self.arena.agent_number(agent), number
+        ):
             self._refuse_masked(agent, number)
         return number
 
@@ -148,7 +147,7 @@ class ManyAgents(OneBattle):
         self.agents: list[str] = []
         self._remove_fallen = remove_fallen
         self._flags = np.zeros((2, len(self.possible_agents)), np.bool_)
-        self._changed = np.zeros(len(self.possible_agents), np.int64)
+        self._news = np.zeros((len(self.possible_agents), 4), np.int64)
         self._sizes = tuple(map(len, self.arena.members))
 
     @functools.cached_property
@@ -165,29 +164,37 @@ class ManyAgents(OneBattle):
     def action_space(self, agent: str) -> spaces.Discrete:
         return self.action_spaces[agent]
 
-    def _play(self, actions: np.ndarray) -> tuple[float, float, int, int, int]:
-        """One step of the battle, with `actions` already set as its choices."""
-        match = self.model.match
-        match.resolve()
-        stock = take_stock(match.fight, actions, self._masked, self._flags, self._changed)
-        self.model.refresh(stock[2] != 0)
-        return stock
-
-    def _mark_flags(self) -> None:
+    def _start(self, seed: int | None) -> None:
+        self._begin(seed)
+        self.agents = self.possible_agents.copy()
         mark_flags(self.model.match.fight, self._flags)
+        self._infos = [
+            {"active": active, "deciding": deciding, "masked_actions": 0}
+            for active, deciding in zip(*self._flags.tolist(), strict=True)
+        ]
 
-    def _info(self, i: int) -> dict[str, Any]:
-        active, deciding = self._flags[:, i].tolist()
-        return {"active": active, "deciding": deciding, "masked_actions": self._masked.item(i)}
+    def _play(self, actions: np.ndarray) -> tuple[float, float, int, int, list[int]] | None:
+        """One step: both rewards, the ending, the next decider and whose infos are new.
 
-    def _infos(self) -> dict[str, dict[str, Any]]:
-        columns = zip(
-            self.possible_agents, *self._flags.tolist(), self._masked.tolist(), strict=False
+        None, with nothing played, if an action is outside the space.
+        """
+        match = self.model.match
+        if not match.run(step_with, actions):
+            return None
+        first, second, ending, decider, count = take_stock(
+            match.fight, actions, self._flags, self._news
         )
-        return {
-            agent: {"active": active, "deciding": deciding, "masked_actions": masked}
-            for agent, active, deciding, masked in columns
-        }
+        self.model.refresh(ending != 0)
+        changed = []
+        for i, active, deciding, masked in self._news[:count].tolist() if count else ():
+            masked += self._infos[i]["masked_actions"]
+            self._infos[i] = {
+                "active": active == 1,
+                "deciding": deciding == 1,
+                "masked_actions": masked,
+            }
+            changed.append(i)
+        return first, second, ending, decider, changed
 
     def _by_side(self, first: float, second: float) -> dict[str, float]:
         values = [first] * self._sizes[0] + [second] * self._sizes[1]

@@ -7,33 +7,35 @@ import numpy as np
 from pettingzoo import ParallelEnv
 
 from affray.envs.base import ManyAgents
-from affray.envs.reports import set_choices
 from affray.rules.terms import Ending
 
 _TIMEOUT, _WHOLE = Ending.TIMEOUT.value, np.dtype(np.int64)
 
 
 class SimultaneousEnv(ManyAgents, ParallelEnv):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        # Copying a dict is several times quicker than building one.
+        self._for_all = [dict.fromkeys(self.possible_agents, flag) for flag in (False, True)]
+        self._no_rewards = self._by_side(0.0, 0.0)
+
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict, dict]:
-        self._begin(seed)
-        self.agents = self.possible_agents.copy()
-        self._mark_flags()
-        return self._observations(), self._infos()
+        self._start(seed)
+        return self._observations(), self._fresh_infos()
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict, ...]:
         """An agent that is left out holds."""
         self._check_playing()
-        first, second, ending, _, _ = self._play(self._choose(actions))
-        agents = self.possible_agents
-        terminated = dict.fromkeys(agents, 0 < ending != _TIMEOUT)
-        truncated = dict.fromkeys(agents, ending == _TIMEOUT)
-        rewards = self._by_side(first, second)
+        stock = self._play_as_given(actions) or self._play(self._vetted(actions))
+        assert stock is not None
+        first, second, ending, _, _ = stock
+        terminated = self._for_all[0 < ending != _TIMEOUT].copy()
         results: tuple[dict, ...] = (
             self._observations(),
-            rewards,
+            self._by_side(first, second) if first or second else self._no_rewards.copy(),
             terminated,
-            truncated,
-            self._infos(),
+            self._for_all[ending == _TIMEOUT].copy(),
+            self._fresh_infos(),
         )
         if self._remove_fallen:
             terminated |= dict.fromkeys(() if ending else self._gone(), True)
@@ -43,23 +45,26 @@ class SimultaneousEnv(ManyAgents, ParallelEnv):
             self.agents, self._playing = [], False
         return results
 
-    def _choose(self, actions: Mapping[str, Any]) -> np.ndarray:
-        fight = self.model.match.fight
-        if not self._strict and list(actions) == self.possible_agents:
-            try:
-                chosen = np.array(list(actions.values()))
-            except ValueError:  # ragged; the checks below will say whose it is
-                chosen = np.empty(0)
-            if chosen.dtype is _WHOLE and chosen.ndim == 1 and set_choices(fight, chosen):
-                return chosen
+    def _play_as_given(self, actions: Mapping[str, Any]) -> Any:
+        """The usual case, an integer for every agent in order, needs no loop in Python."""
+        if self._strict or list(actions) != self.possible_agents:
+            return None
+        try:
+            chosen = np.array(list(actions.values()))
+        except ValueError:  # ragged
+            return None
+        return self._play(chosen) if chosen.dtype is _WHOLE and chosen.ndim == 1 else None
+
+    def _vetted(self, actions: Mapping[str, Any]) -> np.ndarray:
         chosen = np.zeros(len(self.possible_agents), np.int64)
         for agent, action in actions.items():
             chosen[self.arena.agent_number(agent)] = self._vet(agent, action)
-        set_choices(fight, chosen)
         return chosen
 
     def _observations(self) -> dict[str, dict[str, np.ndarray]]:
-        rows = zip(
-            self.possible_agents, *self.model.match.observe(0, len(self._masked)), strict=False
-        )
+        agents = self.possible_agents
+        rows = zip(agents, *self.model.match.observe(0, len(agents)), strict=False)
         return {agent: {"observation": seen, "action_mask": mask} for agent, seen, mask in rows}
+
+    def _fresh_infos(self) -> dict[str, dict[str, Any]]:
+        return dict(zip(self.possible_agents, map(dict.copy, self._infos), strict=False))

@@ -4,18 +4,19 @@ import numpy as np
 
 from affray.policies.scripted.scripts import play_on, play_step
 from affray.rules.endings import is_over
-from affray.rules.fight import Fight, is_asked
+from affray.rules.fight import Fight, advance, is_asked
 from affray.rules.jit import entry, inlined
 from affray.rules.scores import pay
 
 
 @entry
-def set_choices(fight: Fight, actions: np.ndarray) -> bool:
-    """False if any is outside the action space."""
+def step_with(fight: Fight, actions: np.ndarray) -> bool:
+    """False, with nothing played, if any action is outside the space."""
     for i in range(len(actions)):
         if not 0 <= actions[i] < len(fight.actions):
             return False
         fight.choices[i] = actions[i]
+    advance(fight)
     return True
 
 
@@ -35,15 +36,19 @@ def mark_flags(fight: Fight, flags: np.ndarray) -> None:
 
 @entry
 def take_stock(
-    fight: Fight, actions: np.ndarray, masked: np.ndarray, flags: np.ndarray, changed: np.ndarray
+    fight: Fight, actions: np.ndarray, flags: np.ndarray, news: np.ndarray
 ) -> tuple[float, float, int, int, int]:
-    """After a step: both rewards, the ending, the next decider, and how many infos have changed."""
+    """Both rewards, the ending, the next decider, and how many rows of `news` there are.
+
+    A row is a combatant whose info has changed: its number, active, deciding, and just masked.
+    """
     count = 0
     for i in range(len(fight.units)):
-        refused = actions[i] != fight.choices[i]
-        masked[i] += refused
-        changed[count] = i
-        count += _mark(fight, i, flags) or refused
+        masked = actions[i] != fight.choices[i]
+        if _mark(fight, i, flags) or masked:
+            news[count, 0], news[count, 3] = i, masked
+            news[count, 1], news[count, 2] = flags[0, i], flags[1, i]
+            count += 1
     return pay(fight, 0), pay(fight, 1), fight.head["ending"], fight.head["decider"], count
 
 

@@ -35,6 +35,7 @@ class SingleEnv(OneBattle, gymnasium.Env):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[dict, dict]:
         self._begin(seed)
+        self._masked = 0
         gymnasium.Env.reset(self, seed=None if seed is None else int(seed))
         self._play(-1)
         return self._observation(), self._info()
@@ -57,8 +58,7 @@ class SingleEnv(OneBattle, gymnasium.Env):
             if self._compiled
             else match.play_around({i: action} if action >= 0 else {})
         )
-        if masked:
-            self._masked[i] += 1
+        self._masked += bool(masked)
         ending = int(match.fight.head["ending"])
         self.model.refresh(ending != 0)
         return ending
@@ -69,4 +69,4 @@ class SingleEnv(OneBattle, gymnasium.Env):
 
     def _info(self) -> dict[str, Any]:
         active = self.model.combatants[self._index].active
-        return {"active": active, "masked_actions": self._masked.item(self._index)}
+        return {"active": active, "masked_actions": self._masked}

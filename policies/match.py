@@ -1,7 +1,7 @@
 """One fight, driven from Python by a policy for each side."""
 
 import functools
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import nullcontext
 from types import SimpleNamespace
 from typing import Any
@@ -14,7 +14,6 @@ from affray.policies.scripted.scripts import Script, run_script
 from affray.rules import dice, events, play
 from affray.rules.actions import target_of
 from affray.rules.errors import AffrayError
-from affray.rules.fight import Fight
 from affray.rules.terms import NOBODY
 from affray.scenarios import Arena
 from affray.viewer.status import CombatantView, Outcome, outcome_of
@@ -23,15 +22,9 @@ from affray.viewer.status import CombatantView, Outcome, outcome_of
 class Match:
     """With `record`, `events` holds everything that has happened since the last reset."""
 
-    def __init__(
-        self,
-        arena: Arena,
-        policies: Policies = None,
-        record: bool = False,
-        fight: Fight | None = None,
-    ) -> None:
-        self.arena = arena
-        self.fight = fight or arena.new_fight(events=64 * len(arena.agents) if record else 0)
+    def __init__(self, arena: Arena, policies: Policies = None, record: bool = False) -> None:
+        self.arena, self.recording = arena, record
+        self.fight = arena.new_fight(events=16 * len(arena.agents) if record else 0)
         chosen = by_side(arena, policies)
         self.policies: list[Script | Policy] = [chosen.get(s, SCRIPTS[DEFAULT]) for s in range(2)]
         self.events: list[SimpleNamespace] = []
@@ -80,7 +73,7 @@ class Match:
             play.reseed(self.fight, seed, number)
             self.seeded = True
         self.events = []
-        self._play(play.start)
+        self.run(play.start)
 
     def asked(self, side: int) -> list[int]:
         """The members who must decide now."""
@@ -132,7 +125,7 @@ class Match:
 
     def resolve(self, rolls: Sequence[int] | None = None) -> None:
         """Carry out the choices. `rolls` gives each die's face, in the order that they are needed."""
-        self._play(play.step, rolls)
+        self.run(play.step, rolls=rolls)
 
     def step(self) -> None:
         self.declare(0)
@@ -153,19 +146,21 @@ class Match:
             self.step()
         return masked
 
-    def _play(self, entry: Any, rolls: Sequence[int] | None = None) -> None:
+    def run(
+        self, entry: Callable[..., Any], *arguments: Any, rolls: Sequence[int] | None = None
+    ) -> Any:
+        """Call a compiled entry on the fight, and keep its events."""
         fight = self.fight
-        if rolls is None and not len(fight.events):
-            entry(fight)
-            return
+        if rolls is None and not self.recording:
+            return entry(fight, *arguments)
         before = fight.block.copy()
         while True:
             fight.work["events"] = 0
             with nullcontext() if rolls is None else dice.given(fight, rolls):
-                entry(fight)
+                result = entry(fight, *arguments)
             if fight.work["events"] <= len(fight.events):
-                break
+                self.events += events.drain(fight)
+                return result
             # The dice are in the state, so the step plays out the same with more room.
             fight.regrow("events", 2 * int(fight.work["events"]))
             fight.block[:] = before
-        self.events += events.drain(fight)

@@ -8,14 +8,24 @@ import numpy as np
 
 from affray.rules.effects import card_of, in_card_range, is_helpful
 from affray.rules.fight import ACTION, Fight
-from affray.rules.jit import Span, clear, hook, inlined, kernel, named, part
+from affray.rules.jit import Span, clear, hook, inlined, kernel, named, part, prefetch
 from affray.rules.jit.lanes import LANES, lanes, lowest_bit, put
 from affray.rules.slots import in_slot, slots_of
 from affray.rules.terms import MAX_CARDS, MAX_SLOTS, MAX_THINGS, NOBODY, Kind, has
-from affray.rules.terrain import STEP_X, STEP_Y, can_step, neighbour, offsets
+from affray.rules.terrain import (
+    CENTRE,
+    N_AROUND,
+    STEP_X,
+    STEP_Y,
+    WINDOW,
+    can_step,
+    neighbour,
+    offsets,
+)
 from affray.rules.things import lies_within
 
 EIGHT_FLAGS = np.dtype([("flags", "<i8")])
+_AHEAD = 4
 _EVERY_BYTE = 0x0101010101010101
 
 
@@ -124,6 +134,20 @@ def detail_of(fight: Fight, i: int, action: int) -> int:
 def _walks(fight: Fight, i: int) -> Span:
     window = fight.cells[fight.units[i]["cell"]]["window"]
     return part(fight.moves, window * move_count(fight), move_count(fight))
+
+
+@inlined
+def look_ahead(fight: Fight, i: int, observing: bool) -> None:
+    """On a large map the tables outgrow the cache, so a loop over a crowd fetches them early."""
+    if i + _AHEAD < len(fight.units) and len(fight.nearest):
+        here = fight.cells[fight.units[i + _AHEAD]["cell"]]
+        nearby = here["origin"] + CENTRE - 3 * WINDOW
+        prefetch(fight.moves, here["window"] * move_count(fight), move_count(fight))
+        prefetch(fight.ways, nearby, 6 * WINDOW)
+        if observing:
+            prefetch(fight.around, here["window"] * N_AROUND, N_AROUND)
+        else:
+            prefetch(fight.homeward, nearby + WINDOW, 4 * WINDOW)
 
 
 @inlined

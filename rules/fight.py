@@ -72,7 +72,7 @@ DICE = record("source used length short misfit misfit_sides shown", chance=np.fl
 ENTRANT = record("who bonus rank roll won", key=np.int64)
 EVENT = record("kind round actor target", values=(np.int32, 7))
 WORK = record("epoch painted events", np.int64)
-BOX = record("left top right bottom gap count")
+BOX = record("left top right bottom count")
 MIND = record("listed painted done found", field=np.int64, best=np.float64)
 NOTE = record("threat planned chasers", np.float64)
 
@@ -137,6 +137,8 @@ class Fight(Terrain):
     buckets = scratch(np.int32, lambda sizes: 4 * sizes.crowd + 2)
     lineup = scratch(np.int32, lambda sizes: sizes.crowd + 2 * LANES)
     boxes = scratch(BOX, lambda sizes: sizes.crowd // LANES + 2)
+    gaps = scratch(np.int32, lambda sizes: sizes.crowd // LANES + 2 + LANES)
+    edges = scratch(np.int32, lambda sizes: 4 * (sizes.crowd // LANES + 2 + LANES))
     xs = scratch(np.int32, lambda sizes: sizes.crowd + 2 * LANES)
     ys = scratch(np.int32, lambda sizes: sizes.crowd + 2 * LANES)
 

@@ -12,7 +12,7 @@ from affray.rules.fight import Fight, has_body, is_asked
 from affray.rules.jit import Span, clear, copy, hook, inlined, kernel, named, part, record, scale
 from affray.rules.slots import slots_of
 from affray.rules.terms import MAX_CARDS, MAX_SLOTS, MAX_THINGS, NOBODY, Effect, Fate, Phase
-from affray.rules.terrain import AROUND, FAR, NEAR, SEEN, offset, offsets, way
+from affray.rules.terrain import AROUND, FAR, N_AROUND, NEAR, SEEN, offset, offsets, way
 
 BOUND = 10_000.0  # no feature of a valid scenario is larger
 PER_CELL = 1 / 8
@@ -30,7 +30,6 @@ THING = record("dx dy walk seen carried worth damage range", np.float32)
 GROUND = offsets(AROUND)
 
 N_SITUATION, N_BEARING, N_CARD, N_THING = (len(r) for r in (SITUATION, BEARING, CARD, THING))
-N_GROUND = len(GROUND)
 _PER_CELL_TWICE = (np.float32(PER_CELL),) * 2
 _WALK_AND_SEEN = np.array(
     [(min(way & FAR, NEAR + 1) * PER_CELL, way >= SEEN) for way in range(256)], np.float32
@@ -172,7 +171,7 @@ def write_observation(fight: Fight, i: int, out: Span) -> None:
     at += MAX_CARDS * N_CARD
     _write_things(fight, side, start, part(out, at, MAX_THINGS * N_THING))
     at += MAX_THINGS * N_THING
-    copy(part(out, at, N_GROUND), fight.around, here["window"] * N_GROUND)
+    copy(part(out, at, N_AROUND), fight.around, here["window"] * N_AROUND)
 
 
 @kernel

@@ -5,7 +5,7 @@ import secrets
 
 import numpy as np
 
-from affray.rules.actions import is_legal, write_mask
+from affray.rules.actions import is_legal, look_ahead, write_mask
 from affray.rules.dice import pick
 from affray.rules.endings import is_over
 from affray.rules.errors import AffrayError
@@ -79,6 +79,8 @@ def draw(fight: Fight, stream: int, n: int) -> int:
 def write_view(fight: Fight, i: int, observation: Span, mask: Span) -> None:
     if len(fight.nearest) and fight.head["decider"] >= 0 and not is_asked(fight, i):
         look_around(fight, i)  # in turn order, only the decider's slots are kept fresh
+    if fight.head["decider"] < 0:
+        look_ahead(fight, i, True)
     write_observation(fight, i, observation)
     write_mask(fight, i, mask)
 

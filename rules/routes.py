@@ -110,11 +110,11 @@ def flood(fight: Fight, side: int, start: int, goal: int, limit: int, arrivals: 
 @inlined
 def way_is_open(fight: Fight, side: int, start: int, goal: int, limit: int, arrivals: bool) -> bool:
     """Is there a way round foes within `limit` steps? The terrain must be known to allow one."""
-    steps = walk(fight, goal, start)
-    cell, barred = start, steps >= FAR - 1
+    steps = walk(fight, start, goal)
+    cell, barred = goal, steps >= FAR - 1
     for _ in range(max(steps, 2) - 1):  # nearly always, the first shortest way tried is open
-        cell = step_toward(fight, cell, goal)
-        barred |= blocks(fight, cell, side, arrivals) & (cell != goal)
+        cell = step_toward(fight, cell, start)
+        barred |= blocks(fight, cell, side, arrivals) & (cell != start)
     if not barred:
         return True
     base = flood(fight, side, start, goal, limit, arrivals)
@@ -179,7 +179,7 @@ def destination(fight: Fight, side: int, start: int, goal: int, steps: int, keep
     """Go round foes if that is within reach, and stop short if it is not."""
     if steps == 0:
         return start
-    direct = (keep == 0) & (walk(fight, goal, start) <= steps) & _is_free(fight, goal, side)
+    direct = (keep == 0) & (walk(fight, start, goal) <= steps) & _is_free(fight, goal, side)
     if direct and way_is_open(fight, side, start, goal, steps, False):
         return goal
     return fight.ties[pick(fight, Stream.RULES, approach(fight, side, start, goal, steps, keep))]

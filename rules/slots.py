@@ -139,6 +139,8 @@ def _form_groups(fight: Fight, side: int, first_group: int) -> int:
             fight.xs[g * LANES + lane], fight.ys[g * LANES + lane] = cell["x"], cell["y"]
             box["left"], box["right"] = min(box["left"], cell["x"]), max(box["right"], cell["x"])
             box["top"], box["bottom"] = min(box["top"], cell["y"]), max(box["bottom"], cell["y"])
+        for edge, value in enumerate((box["left"], box["top"], box["right"], box["bottom"])):
+            fight.edges[edge * len(fight.gaps) + g] = value
     return last_group
 
 
@@ -158,26 +160,34 @@ def _compare_with(fight: Fight, own: int, g: int, first: int) -> int:
     return -lowest((0 - last) * (lane_numbers() < fight.boxes[own]["count"])) >> PLACE_BITS
 
 
+@inlined
+def _edge(fight: Fight, edge: int, start: int) -> Any:
+    """Of sixteen groups: their left, top, right or bottom."""
+    return lanes(fight.edges, edge * len(fight.gaps) + start)
+
+
 @kernel
 def _search(fight: Fight, g: int, side: int, first_group: int, last_group: int) -> None:
     own, first = fight.boxes[g], fight.teams[side]["first"]
     for k in range(MAX_SLOTS):
         put(fight.ranks, k * LANES, lane_numbers() * 0 + EMPTY)
-    closest, narrowest = NOBODY, EMPTY
-    for other in range(first_group, last_group):
-        box = fight.boxes[other]
-        dx = max(box["left"] - own["right"], own["left"] - box["right"], 0)
-        dy = max(box["top"] - own["bottom"], own["top"] - box["bottom"], 0)
-        box["gap"] = min(dx * dx + dy * dy, FARTHEST)
-        if box["gap"] < narrowest:
-            closest, narrowest = other, box["gap"]
-    if first_group <= g < last_group:
-        closest = g
-    if closest != NOBODY:
+    narrowest = EMPTY
+    for start in range(first_group, last_group, LANES):
+        dx = greatest(_edge(fight, 0, start) - own["right"], own["left"] - _edge(fight, 2, start))
+        dy = greatest(_edge(fight, 1, start) - own["bottom"], own["top"] - _edge(fight, 3, start))
+        dx, dy, groups = greatest(dx, 0), greatest(dy, 0), lane_numbers() + start
+        gaps = greatest(least(dx * dx + dy * dy, FARTHEST), (groups >= last_group) * (FARTHEST + 1))
+        put(fight.gaps, start, gaps)
+        narrowest = min(narrowest, lowest(gaps << PLACE_BITS | groups))
+    if first_group < last_group:
+        closest = g if first_group <= g < last_group else narrowest & MAX_SIDE - 1
         bound = _compare_with(fight, g, closest, first)
-        for other in range(first_group, last_group):
-            if fight.boxes[other]["gap"] <= bound and other != closest:
-                bound = _compare_with(fight, g, other, first)
+        for start in range(first_group, last_group, LANES):
+            near = bits(lanes(fight.gaps, start) <= min(bound, FARTHEST))
+            while near:
+                other, near = start + lowest_bit(near), near & near - 1
+                if other != closest and fight.gaps[other] <= bound:
+                    bound = _compare_with(fight, g, other, first)
     for lane in range(own["count"]):
         _fill_slots(fight, fight.lineup[g * LANES + lane], side, lane, LANES)
 

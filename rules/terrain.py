@@ -17,6 +17,7 @@ WINDOW = 2 * NEAR + 1
 FAR = 127  # the walk to a cell that is beyond the window, or walled off inside it
 SEEN = 128
 AROUND = 3  # observations show the ground this far away
+N_AROUND = 4 * AROUND * (AROUND + 1)
 
 STEP_X = np.array([-1, 0, 1, -1, 0, 1, -1, 0, 1])
 STEP_Y = np.array([-1, -1, -1, 0, 0, 0, 1, 1, 1])

@@ -128,6 +128,8 @@ class Arena:
 
     def action_number(self, action: Any, agent: str) -> int:
         """An action's index, from its index or its name."""
+        if type(action) is int and 0 <= action < len(self.action_names):
+            return action
         if isinstance(action, str):
             if (number := self.action_numbers.get("".join(action.lower().split()))) is not None:
                 return number

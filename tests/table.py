@@ -54,7 +54,7 @@ class Table(Match):
         """The same fight from the top, with these faces for the first initiative."""
         self.events = []
         self.fight.seed["episode"] -= 1
-        self._play(play.start, rolls)
+        self.run(play.start, rolls=rolls)
 
     def odds(self, measure, **actions):
         """The exact distribution of `measure(table)` after one step, which is then undone."""

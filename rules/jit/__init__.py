@@ -3,7 +3,7 @@
 from affray.rules.jit.bundle import Bundle, nth, scratch, state, table
 from affray.rules.jit.cache import entry
 from affray.rules.jit.kernels import hook, inlined, kernel
-from affray.rules.jit.spans import Record, Span, clear, copy, named, part, record, scale
+from affray.rules.jit.spans import Record, Span, clear, copy, named, part, prefetch, record, scale
 from affray.rules.jit.terms import Term
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "named",
     "nth",
     "part",
+    "prefetch",
     "record",
     "scale",
     "scratch",

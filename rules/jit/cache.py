@@ -56,10 +56,12 @@ def entry(function: Function) -> Function:
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
-        kind = type(arguments[0])
-        if kind not in variants:
+        try:
+            compiled = variants[type(arguments[0])]
+        except KeyError:
             with _lock:
-                variants.setdefault(kind, _dispatcher(function, kind.__name__))
-        return variants[kind](*arguments)
+                kind = type(arguments[0])
+                compiled = variants.setdefault(kind, _dispatcher(function, kind.__name__))
+        return compiled(*arguments)
 
     return call  # type: ignore[return-value]

@@ -236,3 +236,23 @@ def _scale(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     product = builder.fmul(builder.sitofp(numbers, floats), factors)
     builder.store(product, builder.bitcast(address, floats.as_pointer()), align=4)
     return context.get_dummy_value()
+
+
+def prefetch(span: Span, start: int, length: int) -> None:
+    """Start fetching these items into the cache. It has no other effect, even out of bounds."""
+
+
+def _prefetch_type(span: Any, start: Any, length: Any) -> Any:
+    return types.none(span, types.int64, types.int64)
+
+
+@primitive(prefetch, _prefetch_type, SpanType, types.int64, types.int64)
+def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    span, flag = signature.args[0], ir.IntType(32)
+    first, length = (builder.mul(value, _size(context, span.dtype)) for value in values[1:])
+    start = builder.gep(_bounds(context, builder, span, values[0])[0], [first])
+    kind = ir.FunctionType(ir.VoidType(), [BYTES, flag, flag, flag])
+    fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    with cgutils.for_range_slice(builder, WORD(0), builder.add(length, WORD(63)), WORD(64)) as at:
+        builder.call(fetch, [builder.gep(start, [at[0]]), flag(0), flag(3), flag(1)])
+    return context.get_dummy_value()

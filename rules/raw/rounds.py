@@ -1,6 +1,6 @@
 """A round: declare, reveal, moves and contests, attacks, Health, deaths, escapes, the reply."""
 
-from affray.rules.actions import detail_of, legal_choice, target_of
+from affray.rules.actions import detail_of, legal_choice, look_ahead, target_of
 from affray.rules.awareness import keep_watch, wake_the_startled
 from affray.rules.endings import end_if_beaten, next_round
 from affray.rules.events import Event, emit, recording
@@ -40,6 +40,7 @@ def _begin(fight: RawFight) -> None:
 @inlined
 def _declare(fight: RawFight) -> None:
     for i in range(len(fight.units)):
+        look_ahead(fight, i, False)
         action = legal_choice(fight, i)
         fight.units[i]["declared"] |= action  # those not asked can only hold, which is 0
         if recording(fight) and is_asked(fight, i):
