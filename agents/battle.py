@@ -33,6 +33,8 @@ class Battle(mesa.Model):
     fight can be narrated.
     """
 
+    _user_step: Any
+
     def __init__(
         self,
         scenario: ScenarioLike | Arena = "skirmish",
@@ -131,7 +133,7 @@ class Battle(mesa.Model):
         self.datacollector.collect(self)
 
     def range_graph(self) -> nx.DiGraph:
-        """From each active combatant to the active foes in its slots, with `band` and `distance`."""
+        """From each active combatant to the foes in its slots, with `band` and `distance`."""
         fight, graph = self.match.fight, nx.DiGraph()
         active = [combatant for combatant in self.combatants if combatant.active]
         graph.add_nodes_from((c.agent, {"side": c.side, "combatant": c}) for c in active)
@@ -166,9 +168,9 @@ class Battle(mesa.Model):
 
     def __setstate__(self, state: Any) -> None:
         added, combatants, (random_state, self.rng.bit_generator.state, steps) = state
-        vars(self).update(added)
+        self.__dict__.update(added)
         for combatant, more in zip(self.combatants, combatants, strict=True):
-            vars(combatant).update(more)
+            combatant.__dict__.update(more)
         self.random.setstate(random_state)
         # Mesa's clock can only be wound forward by stepping.
         real, self._user_step = self._user_step, lambda: None

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Combatant(CombatantView, CellAgent):
-    """Its stats are live views of the fight. Subclass it and override `declare` to give it a mind."""
+    """Its stats are live views of the fight. Override `declare` to give it a mind."""
 
     model: "Battle"
 

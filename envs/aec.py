@@ -14,6 +14,9 @@ from affray.rules.terms import Ending
 
 
 class TurnEnv(ManyAgents, AECEnv):
+    agent_selection: str
+    _queue: list[str]  # who is still to declare before the step is played, last first
+
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.metadata["is_parallelizable"] = self.arena.scenario.ruleset == "raw"

@@ -141,8 +141,10 @@ class OneBattle(Described):
 class ManyAgents(OneBattle):
     """What the two PettingZoo envs share."""
 
-    def __init__(self, *arguments: Any, remove_fallen: bool = False, **options: Any) -> None:
-        super().__init__(*arguments, policies=None, **options)
+    def __init__(
+        self, name: str, scenario: Scenario, remove_fallen: bool = False, **options: Any
+    ) -> None:
+        super().__init__(name, scenario, None, **options)
         self.possible_agents = list(self.arena.agents)
         self.agents: list[str] = []
         self._remove_fallen = remove_fallen

@@ -11,7 +11,7 @@ from affray.policies.scripted.scripts import play_on, play_step
 from affray.rules.actions import is_legal
 from affray.rules.endings import is_over
 from affray.rules.fight import Fight, is_asked
-from affray.rules.jit import Span, Term, entry, inlined, nth, part, record
+from affray.rules.jit import Span, Term, entry, inlined, nth, part, prefetch, record
 from affray.rules.muster import muster
 from affray.rules.play import write_view
 from affray.rules.scores import pay
@@ -66,6 +66,7 @@ def step_fights(
     per_fight, width = memory.shape[1], observations.shape[1]
     for f in range(first, last):
         fight, rows = nth(batch, f), part(memory, f * per_fight, per_fight)
+        prefetch(nth(batch, min(f + 1, last - 1)).units, 0, min(len(fight.units), 16))
         if work == Work.PLAY:
             _play(fight, rows, part(actions, f * per_fight, per_fight))
         # A fight that is over before anyone outside is asked ends on its first step, not its reset.
@@ -92,6 +93,7 @@ def step_fights(
             )
             report["ending"], report["winner"] = ending, head["winner"]
             mask = part(masks, at * len(fight.actions), len(fight.actions))
+            prefetch(part(observations, 0, observations.size), (at + 2) * width, width)
             write_view(fight, i, part(observations, at * width, width), mask)
 
 

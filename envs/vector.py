@@ -16,14 +16,14 @@ from affray.policies.names import PolicyLike
 from affray.rules import play
 from affray.rules.errors import AffrayError
 from affray.rules.fight import Fight
-from affray.rules.jit import nth
+from affray.rules.jit import names_in, nth
 from affray.scenarios import Scenario
 from affray.scenarios.arena import check_rounds
 from affray.viewer.board import draw_fight
 
 MAX_BYTES = 8 * 2**30
 _PLAY, _REPORT = Work.PLAY.value, Work.REPORT.value
-_INFO = [key for key in REPORT.names or () if key not in ("reward", "terminated", "truncated")]
+_INFO = [key for key in names_in(REPORT) if key not in ("reward", "terminated", "truncated")]
 
 
 class BatchEnv(Described, VectorEnv):

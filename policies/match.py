@@ -124,7 +124,7 @@ class Match:
             self.fight.choices[i] = self.arena.action_number(action, agent)
 
     def resolve(self, rolls: Sequence[int] | None = None) -> None:
-        """Carry out the choices. `rolls` gives each die's face, in the order that they are needed."""
+        """Carry out the choices. `rolls` gives each die's face, in the order of need."""
         self.run(play.step, rolls=rolls)
 
     def step(self) -> None:

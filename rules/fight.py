@@ -26,8 +26,8 @@ def unit_record(seen: str, unseen: str, **others: Any) -> np.dtype:
     """A combatant. What observers see comes first, and `numbers` is every field by position."""
     shared = "side fate cell role aim"
     plain = record(f"{seen} {shared} {unseen}", uses=(np.int32, MAX_CARDS), **others)
-    assert plain.fields is not None
-    return np.dtype({**plain.fields, "numbers": (np.dtype((np.int32, plain.itemsize // 4)), 0)})
+    fields: Any = plain.fields
+    return np.dtype(fields | {"numbers": (np.dtype((np.int32, plain.itemsize // 4)), 0)})
 
 
 # State. `asked` has a bit for each side that must decide; `decider` narrows it to one combatant.

@@ -9,7 +9,19 @@ import numpy as np
 from affray.rules.effects import card_of
 from affray.rules.endings import is_over, still_active
 from affray.rules.fight import Fight, has_body, is_asked
-from affray.rules.jit import Span, clear, copy, hook, inlined, kernel, named, part, record, scale
+from affray.rules.jit import (
+    Span,
+    clear,
+    copy,
+    hook,
+    inlined,
+    kernel,
+    named,
+    names_in,
+    part,
+    record,
+    scale,
+)
 from affray.rules.slots import slots_of
 from affray.rules.terms import MAX_CARDS, MAX_SLOTS, MAX_THINGS, NOBODY, Effect, Fate, Phase
 from affray.rules.terrain import AROUND, FAR, N_AROUND, NEAR, SEEN, offset, offsets, way
@@ -29,7 +41,9 @@ CARD = record("uses range amount radius skill strike blast heal ward", np.float3
 THING = record("dx dy walk seen carried worth damage range", np.float32)
 GROUND = offsets(AROUND)
 
-N_SITUATION, N_BEARING, N_CARD, N_THING = (len(r) for r in (SITUATION, BEARING, CARD, THING))
+N_SITUATION, N_BEARING, N_CARD, N_THING = (
+    len(names_in(r)) for r in (SITUATION, BEARING, CARD, THING)
+)
 _PER_CELL_TWICE = (np.float32(PER_CELL),) * 2
 _WALK_AND_SEEN = np.array(
     [(min(way & FAR, NEAR + 1) * PER_CELL, way >= SEEN) for way in range(256)], np.float32
@@ -50,10 +64,6 @@ def write_relations(fight: Fight, i: int, out: Span) -> None:
 
 def scales(seen: dict[str, float]) -> tuple[np.float32, ...]:
     return tuple(np.float32(factor) for factor in seen.values())
-
-
-def names_in(layout: np.dtype) -> tuple[str, ...]:
-    return layout.names or ()
 
 
 def observation_names(rules: type[Fight], slots: int) -> list[str]:

@@ -32,7 +32,7 @@ STAY = 4  # the step that goes nowhere
 BOARD = record("width height pitch walls centre")
 # `origin` is where its window starts, and `exits` has a bit for each legal step.
 CELL = record("x y ground exits window origin region")
-# From one cell to another, found by the difference of their numbers. `spot` is its place in a window.
+# From one cell to another, by the difference of their numbers. `spot` is its place in a window.
 OFFSET = record("dx dy spot distance")
 
 

@@ -53,7 +53,9 @@ class Arena:
         self.slots = int(slots or needed)
 
         terrain = _terrain(scenario.map, rules.TOP_SPEED)
-        self.width, self.height, self._pitch = terrain["board"][["width", "height", "pitch"]].item()
+        board = terrain["board"][0]
+        self.width, self.height = int(board["width"]), int(board["height"])
+        self._pitch = int(board["pitch"])
         actions, index = action_table(rules, self.slots, self._pitch), Index()
         self.action_names = action_names(rules, actions)
         self.action_numbers = {name: number for number, name in enumerate(self.action_names)}
@@ -135,9 +137,9 @@ class Arena:
                 return number
             fix = suggestion(action, self.action_names)
         else:
-            number = action[()] if isinstance(action, np.ndarray) else action
-            if isinstance(number, int | np.integer) and 0 <= number < len(self.action_names):
-                return int(number)
+            plain = action[()] if isinstance(action, np.ndarray) else action
+            if isinstance(plain, int | np.integer) and 0 <= plain < len(self.action_names):
+                return int(plain)
             fix = f"Use a whole number from 0 to {len(self.action_names) - 1}."
         raise AffrayError(f"{agent}: {action!r:.60} is not an action. {fix}")
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
+from pydantic._internal._model_construction import ModelMetaclass
 
 from affray.rules.errors import AffrayError, suggestion
 
@@ -36,9 +37,8 @@ def look_up(name: Any, known: Iterable[str], what: str) -> str:
 
 
 def whole_number(value: Any, low: int, high: int) -> int:
-    if isinstance(value, str) and re.fullmatch(r"\s*[+-]?[0-9]{1,9}\s*", value):
-        value = int(value)
-    elif isinstance(value, float) and value.is_integer():
+    spelt_out = isinstance(value, str) and re.fullmatch(r"\s*[+-]?[0-9]{1,9}\s*", value)
+    if spelt_out or (isinstance(value, float) and value.is_integer()):
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, int | np.integer):
         raise ValueError(f"{value!r} is not a whole number. Use one from {low} to {high}.")
@@ -121,7 +121,7 @@ def explain(error: ValidationError, data: Any) -> str:
     return f"{place.lstrip('.')}{owner}: {cause}" if place else cause
 
 
-class _OneMessage(type(BaseModel)):  # type: ignore[misc]
+class _OneMessage(ModelMetaclass):
     """A model built in Python fails with the message that its file would."""
 
     def __call__(cls, /, **data: Any) -> Any:

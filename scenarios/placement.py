@@ -136,8 +136,8 @@ def place(scenario: "Scenario") -> dict[str, np.ndarray]:
         if not _check_room(order, areas, ground.size):
             break
     width = ground.shape[1]
-    numbers = np.arange(len(ground) * pitch_of(width), dtype=np.int32).reshape(len(ground), -1)
-    mirror, numbers = np.zeros(numbers.size, np.int32), numbers[:, :width].reshape(-1)
+    mirror = np.zeros(len(ground) * pitch_of(width), np.int32)
+    numbers = np.arange(len(mirror), dtype=np.int32).reshape(len(ground), -1)[:, :width].ravel()
     if how := scenario.sides[1].mirror:
         mirror[numbers], count = numbers[_mirror(how, ground, zones)], len(rows)
         rows += [(count + i, i, 0, 0, 0, 0) for i in range(count)]

@@ -90,11 +90,10 @@ def _reader(ruleset: str, field: str) -> TypeAdapter[Any]:
 class Scenario(Table):
     """A distribution of fights. It takes the same names and values as a scenario file."""
 
-    elsewhere = {
-        key: "under [rules]"
-        for ruleset in RULESETS.values()
-        for key in ruleset.rules.model_fields  # noqa: RUF012
-    }
+    elsewhere = dict.fromkeys(
+        (key for ruleset in RULESETS.values() for key in ruleset.rules.model_fields),
+        "under [rules]",
+    )
     format: Annotated[int, whole(1, 999)] = FORMAT
     ruleset: Annotated[str, choice(*RULESETS)]
     name: Label = "scenario"

@@ -104,7 +104,7 @@ class Narrator:
         declarations = [event for event in events if event.kind == Event.DECLARED]
         self.declared |= {event.actor: event for event in declarations}
         lines = [f"    {self.names[e.actor]} {self._clause(e)}." for e in declarations]
-        deeds, fortunes = defaultdict(list), defaultdict(list)
+        deeds, fortunes = defaultdict[int, list[str]](list), defaultdict[int, list[str]](list)
         for event in events:
             if event.kind != Event.DECLARED and (clause := self._clause(event)):
                 (fortunes if event.kind in _BEFALLS else deeds)[event.actor].append(clause)

@@ -17,7 +17,7 @@ def starting_map(arena: Arena) -> list[str]:
     """Fixed starts as tokens, and zones in lower case."""
     tables, marks = arena.tables, {}
     spawns = tables["spawns"][: len(arena.agents)]
-    areas = {}
+    areas: dict[int, tuple[int, int, bool]] = {}
     for i, twin, _, _, first, count in spawns.tolist():
         areas[i] = (first, count, False) if twin == NOBODY else (*areas[twin][:2], True)
     zones = {area: token(arena, i) for i, area in areas.items()}

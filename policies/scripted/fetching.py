@@ -37,8 +37,8 @@ def fetch(fight: Fight, i: int, may_travel: bool) -> int:
         if is_legal(fight, i, action_for(fight, Kind.TAKE, t)):
             held = unit["ranged"] if thing["range"] else unit["melee"]
             value = 10 * value + (0.1 if may_travel and thing["damage"] > held else 0.0)
-        elif not may_travel:
-            continue
+        elif not may_travel or value * fight.teams[unit["side"]]["count"] < 1:
+            continue  # leaving the line is worth it only for a prize that outweighs a combatant
         if value > most and _is_nearest_ally(fight, i, thing["cell"]):
             best, most = t, value
     if best == NOBODY:

@@ -4,14 +4,22 @@ from affray.rules.endings import still_active
 from affray.rules.fight import Fight, is_active, members
 from affray.rules.jit import hook, inlined, kernel
 from affray.rules.terms import Fate
+from affray.rules.things import PRIZE_UNITS
 
-_HOPELESS = 0.2  # a share of the foes' might
+_HOPELESS = 0.35  # a share of the foes' might
+_DOUBTFUL = 0.7
 _DEATHS_PER_HARM = 0.7  # the victors spread their wounds, so fewer die than the harm suggests
 
 
 @hook
 def threat_of(fight: Fight, i: int) -> float:
     """Roughly, the damage that i deals in a round."""
+    raise NotImplementedError
+
+
+@hook
+def staying_power(fight: Fight, i: int) -> float:
+    """Roughly, the threat that it takes to drop i."""
     raise NotImplementedError
 
 
@@ -26,7 +34,7 @@ def might_ratio(fight: Fight, side: int) -> float:
             if is_active(unit):
                 fight.notes[i]["threat"] = threat_of(fight, i)
                 fighting = 1.0 if unit["band"] == 0 or whose == side else 0.3
-                health += unit["health"] * fighting
+                health += staying_power(fight, i) * fighting
                 threat += fight.notes[i]["threat"] * fighting
         if whose == side:
             ours = health * threat
@@ -62,7 +70,9 @@ def should_run(fight: Fight, i: int, ratio: float) -> bool:
     """When the fight is lost and running saves more than standing would cost the foes."""
     unit = fight.units[i]
     side = unit["side"]
-    if unit["band"] or unit["prize"] * fight.teams[side]["count"] >= 1000:
-        return ratio < 1.5 or unit["band"] > 0
+    if unit["band"]:
+        return True
+    if unit["prize"] * fight.teams[side]["count"] >= PRIZE_UNITS:
+        return ratio < _DOUBTFUL  # the prize is worth more than the combatant
     harm_done = fight.teams[side]["malice"] * toll(fight, 1 - side, ratio)
-    return ratio < _HOPELESS * 2 and 0.5 * spared(fight, side, Fate.ESCAPED) > harm_done
+    return ratio < _HOPELESS and 0.5 * spared(fight, side, Fate.ESCAPED) > harm_done

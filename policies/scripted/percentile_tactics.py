@@ -2,7 +2,7 @@
 
 from affray.policies.scripted.choosing import NOTHING, elect, offer, open_ballot
 from affray.policies.scripted.fetching import fetch
-from affray.policies.scripted.morale import should_run, threat_of
+from affray.policies.scripted.morale import should_run, staying_power, threat_of
 from affray.policies.scripted.odds import expected_damage, percentile_damage, success, volley
 from affray.policies.scripted.paths import (
     NO_CELL,
@@ -43,6 +43,13 @@ def _threat(fight: PercentileFight, i: int) -> float:
     shot = success(unit["ranged_skill"]) * unit["ranged"] * unit["shots"]
     armed = unit["ammo"] != 0 or unit["spare"] > 0
     return 0.1 + max(0.7 * swing, shot if armed else 0.0) / 10 + min(unit["cards"], 1)
+
+
+@staying_power.register(PercentileFight)
+@inlined
+def _staying_power(fight: PercentileFight, i: int) -> float:
+    unit = fight.units[i]
+    return unit["health"] * (1 + unit["armor"] / 4)
 
 
 @inlined

@@ -2,9 +2,9 @@
 
 from affray.policies.scripted.choosing import NOTHING, elect, offer, open_ballot
 from affray.policies.scripted.fetching import fetch
-from affray.policies.scripted.morale import should_run, spared, threat_of, toll
+from affray.policies.scripted.morale import should_run, spared, staying_power, threat_of, toll
 from affray.policies.scripted.odds import expected_damage, raw_chance
-from affray.policies.scripted.paths import advance_on_foes, nearest_foe
+from affray.policies.scripted.paths import advance_on_foes, nearest_foe, survey_bodies
 from affray.rules.actions import (
     action_for,
     can_play,
@@ -23,11 +23,12 @@ from affray.rules.jit import Record, inlined, kernel
 from affray.rules.raw import RawFight
 from affray.rules.raw.attacks import damage_of
 from affray.rules.raw.sheet import stat_of
+from affray.rules.routes import approach
 from affray.rules.slots import in_slot
 from affray.rules.terms import MAX_CARDS, NOBODY, Effect, Fate, Kind, has
-from affray.rules.terrain import distance
+from affray.rules.terrain import distance, in_reach
 
-_USUAL_AC = 8
+_USUAL_AC, _USUAL_STAT = 8, 2
 
 
 @threat_of.register(RawFight)
@@ -37,6 +38,13 @@ def _threat(fight: RawFight, i: int) -> float:
     swing = chance_to_reach(unit["brawn"], _USUAL_AC) * unit["melee"]
     shot = chance_to_reach(unit["reflex"], _USUAL_AC) * unit["ranged"]
     return 0.1 + max(swing, shot) + min(unit["cards"], 2)
+
+
+@staying_power.register(RawFight)
+@inlined
+def _staying_power(fight: RawFight, i: int) -> float:
+    unit = fight.units[i]
+    return unit["health"] / max(chance_to_reach(_USUAL_STAT, unit["ac"]), 0.05)
 
 
 @inlined
@@ -78,13 +86,15 @@ def _value_of_card(fight: RawFight, i: int, c: int, j: int) -> float:
 
 
 @inlined
-def _offer_attacks(fight: RawFight, i: int, kinds: int) -> None:
+def _offer_attacks(fight: RawFight, i: int, kinds: int, charges: bool) -> None:
     unit = fight.units[i]
     wanted = 1 << Kind.ATTACK | 1 << Kind.SHOOT | 1 << Kind.CHASE
     left = slots_fit_for(fight, fit_targets(fight, i, kinds), wanted)
     while left:
         k, fit, left = first_slot(left)
         j = in_slot(fight, i, 1 - unit["side"], k)
+        if not charges and not in_reach(fight, unit["cell"], fight.units[j]["cell"]):
+            fit &= ~(1 << Kind.ATTACK)
         for kind in (Kind.ATTACK, Kind.SHOOT):
             if has(fit, kind):
                 value = raw_chance(fight, i, kind, j) * _value_of_hit(
@@ -108,6 +118,28 @@ def _offer_cards(fight: RawFight, i: int) -> None:
                 j = in_slot(fight, i, side, k)
                 if can_play(fight, i, c, j):
                     offer(fight, card_action(fight, c, k), _value_of_card(fight, i, c, j))
+
+
+@kernel
+def _best_attack(fight: RawFight, i: int, kinds: int, charges: bool) -> int:
+    open_ballot(fight, 0.0)
+    _offer_attacks(fight, i, kinds, charges)
+    if has(kinds, Kind.CARD):
+        _offer_cards(fight, i)
+    return elect(fight, i)
+
+
+@inlined
+def _charge_is_barred(fight: RawFight, i: int, action: int) -> bool:
+    unit = fight.units[i]
+    if fight.actions[action]["kind"] != Kind.ATTACK:
+        return False
+    goal = fight.units[target_of(fight, i, action)]["cell"]
+    if in_reach(fight, unit["cell"], goal):
+        return False
+    survey_bodies(fight)
+    approach(fight, unit["side"], unit["cell"], goal, unit["speed"], 1)
+    return not in_reach(fight, fight.ties[0], goal)
 
 
 @inlined
@@ -175,11 +207,9 @@ def raw_tactician(fight: RawFight, i: int, ratio: float) -> int:
         return action_for(fight, Kind.FLEE, 0)
     if has(kinds, Kind.REARM):
         return action_for(fight, Kind.REARM, 0)
-    open_ballot(fight, 0.0)
-    _offer_attacks(fight, i, kinds)
-    if has(kinds, Kind.CARD):
-        _offer_cards(fight, i)
-    attack = elect(fight, i)
+    attack = _best_attack(fight, i, kinds, True)
+    if attack != NOTHING and _charge_is_barred(fight, i, attack):
+        attack = _best_attack(fight, i, kinds, False)
     action = NOTHING
     if len(fight.things):
         action = fetch(fight, i, attack == NOTHING)

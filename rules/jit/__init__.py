@@ -3,7 +3,18 @@
 from affray.rules.jit.bundle import Bundle, nth, scratch, state, table
 from affray.rules.jit.cache import entry
 from affray.rules.jit.kernels import hook, inlined, kernel
-from affray.rules.jit.spans import Record, Span, clear, copy, named, part, prefetch, record, scale
+from affray.rules.jit.spans import (
+    Record,
+    Span,
+    clear,
+    copy,
+    named,
+    names_in,
+    part,
+    prefetch,
+    record,
+    scale,
+)
 from affray.rules.jit.terms import Term
 
 __all__ = [
@@ -18,6 +29,7 @@ __all__ = [
     "inlined",
     "kernel",
     "named",
+    "names_in",
     "nth",
     "part",
     "prefetch",

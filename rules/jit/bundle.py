@@ -42,12 +42,26 @@ from affray.rules.jit.spans import (
 Length = Callable[[Any], int]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Field:
     zone: str
     dtype: np.dtype
     length: Length | None  # None: one record, not an array of them
     fixed: bool = False
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, bundle: Any, owner: type) -> Any:
+        """Python's view of the field, made on first use."""
+        if bundle is None:
+            return self
+        if self.zone == "table":
+            array = bundle.tables[self.name].reshape(-1)
+        else:
+            memory = bundle.block[0] if self.zone == "state" else bundle._scratch
+            array = memory[bundle._layout.bytes[self.name]].view(self.dtype)
+        return vars(bundle).setdefault(self.name, array if self.length else array[0])
 
     @property
     def compiled(self) -> Any:
@@ -76,6 +90,31 @@ class BundleType(types.Type):
         super().__init__(python_class.__name__)
 
 
+class _Layout:
+    """Where each field lies. Compiled code reads `places`: the address of the first row, the
+    length of a row, and then a start and a length for each field."""
+
+    def __init__(
+        self, fields: dict[str, _Field], tables: Mapping[str, np.ndarray], sizes: Any
+    ) -> None:
+        self.bytes: dict[str, slice] = {}
+        self.totals = {"state": 0, "scratch": 0}
+        places, in_scratch = [0, 0], [0, 0]
+        for name, field in fields.items():
+            if field.zone == "table":
+                assert tables[name].dtype == field.dtype, name
+                assert tables[name].flags.c_contiguous, name
+                places += [tables[name].ctypes.data, tables[name].size]
+            else:
+                start, length = self.totals[field.zone], field.length(sizes) if field.length else 1
+                self.bytes[name] = slice(start, start + length * field.dtype.itemsize)
+                self.totals[field.zone] = -(-self.bytes[name].stop // 8) * 8
+                places += [start, length]
+            in_scratch += [field.zone == "scratch", 0]
+        places[1] = self.totals["state"]
+        self.places, self.in_scratch = np.array(places, np.int64), np.array(in_scratch, np.int64)
+
+
 class Bundle:
     """Subclasses list their fields. A field's length is a function of `sizes`."""
 
@@ -89,39 +128,29 @@ class Bundle:
 
     def __init__(self, tables: Mapping[str, np.ndarray], sizes: Any, rows: int = 1) -> None:
         self.tables, self.sizes = tables, sizes
-        self._offsets: dict[str, tuple[int, int]] = {}
-        places, width = [], 0
-        for name, field in self.fields.items():
-            if field.zone == "table":
-                array = tables[name]
-                assert array.dtype == field.dtype, name
-                assert array.flags.c_contiguous, name
-            else:
-                array = np.zeros(field.length(sizes) if field.length else 1, field.dtype)
-            if field.zone == "state":
-                self._offsets[name] = (width, width + array.nbytes)
-                places += [width, array.size]
-                width += -(-array.nbytes // 8) * 8
-            else:
-                places += [array.ctypes.data, array.size]
-                setattr(self, name, array.reshape(-1) if field.length else array[0])
-        self._places = np.array([0, width, *places], np.int64)
-        self._address = self._places.ctypes.data
-        self._stand_on(np.zeros((rows, width), np.uint8))
+        self._layout = _Layout(self.fields, tables, sizes)
+        self._stand_on(np.zeros((rows, self._layout.totals["state"]), np.uint8), None)
 
-    def _stand_on(self, block: np.ndarray) -> None:
+    def _stand_on(self, block: np.ndarray, space: np.ndarray | None) -> None:
+        layout = self._layout
         self.block = block
+        self._scratch = np.zeros(layout.totals["scratch"], np.uint8) if space is None else space
+        self._places = layout.places + layout.in_scratch * self._scratch.ctypes.data
         self._places[0] = block.ctypes.data
-        for name, (start, end) in self._offsets.items():
-            array = block[0, start:end].view(self.fields[name].dtype)
-            setattr(self, name, array if self.fields[name].length else array[0])
+        self._address = self._places.ctypes.data
+
+    def _sibling(self, block: np.ndarray, space: np.ndarray | None = None) -> Self:
+        other = object.__new__(type(self))
+        other.tables, other.sizes, other._layout = self.tables, self.sizes, self._layout
+        other._stand_on(block, space)
+        return other
 
     def column(self, name: str) -> np.ndarray:
         """A state field across all rows."""
-        return self.block[:, slice(*self._offsets[name])].view(self.fields[name].dtype)
+        return self.block[:, self._layout.bytes[name]].view(self.fields[name].dtype)
 
     def regrow(self, name: str, length: int) -> None:
-        """Replace a scratch array with an empty one of another length."""
+        """Give this bundle, but not its copies, an empty scratch array of another length."""
         array, index = np.zeros(length, self.fields[name].dtype), self._index(name)
         setattr(self, name, array)
         self._places[index : index + 2] = array.ctypes.data, length
@@ -132,14 +161,10 @@ class Bundle:
 
     def share(self) -> Self:
         """The same state, with scratch space of its own for another thread."""
-        other = type(self)(self.tables, self.sizes, 1)
-        other._stand_on(self.block)
-        return other
+        return self._sibling(self.block)
 
     def copy(self) -> Self:
-        other = type(self)(self.tables, self.sizes, len(self.block))
-        other.block[:] = self.block
-        return other
+        return self._sibling(self.block.copy())
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self.copy()
@@ -153,11 +178,7 @@ class Bundle:
 
 def nth(batch: Any, row: int) -> Any:
     """One row of a batch, with the batch's scratch space."""
-    one = object.__new__(type(batch))
-    vars(one).update(vars(batch), _places=batch._places.copy())
-    one._address = one._places.ctypes.data
-    one._stand_on(batch.block[row : row + 1])
-    return one
+    return batch._sibling(batch.block[row : row + 1], batch._scratch)
 
 
 @register_model(BundleType)

@@ -124,7 +124,7 @@ def flag_bits(flags: Span, start: int) -> int:
 @primitive(flag_bits, lambda span, start: types.int64(span, types.int64), SpanType, types.int64)
 def _flag_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     vector = ir.VectorType(ir.IntType(8), FLAGS)
-    address = address_of(context, builder, signature.args[0], *values, WORD(FLAGS))
+    address = address_of(context, builder, signature.args[0], values[0], values[1], WORD(FLAGS))
     loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
     flags = builder.icmp_signed("!=", loaded, vector(None))
     return builder.zext(builder.bitcast(flags, ir.IntType(FLAGS)), WORD)

@@ -31,6 +31,10 @@ def record(names: str, kind: type = np.int32, /, **others: Any) -> np.dtype:
     return np.dtype([*((name, kind) for name in names.split()), *others.items()], align=True)
 
 
+def names_in(layout: np.dtype) -> tuple[str, ...]:
+    return layout.names or ()
+
+
 class SpanType(types.Type):
     """What a `fixed` span holds never changes, so LLVM may keep it in registers across stores."""
 
@@ -125,7 +129,12 @@ def _getitem_type(span: Any, index: Any) -> Any:
 @primitive(operator.getitem, _getitem_type, SpanType, types.int64)
 def _getitem(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     span = signature.args[0]
-    item = load(context, builder, address_of(context, builder, span, *values, WORD(1)), span.dtype)
+    item = load(
+        context,
+        builder,
+        address_of(context, builder, span, values[0], values[1], WORD(1)),
+        span.dtype,
+    )
     return unchanging(builder, item) if span.fixed else item
 
 
@@ -180,7 +189,9 @@ def _named_type(numbers: Any, start: Any, layout: Any) -> Any:
 def _named(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     span, layout = signature.args[0], signature.return_type
     count = builder.udiv(_size(context, layout), _size(context, span.dtype))
-    return load(context, builder, address_of(context, builder, span, *values[:2], count), layout)
+    return load(
+        context, builder, address_of(context, builder, span, values[0], values[1], count), layout
+    )
 
 
 def copy(target: Span, source: Span, start: int) -> None:
@@ -232,7 +243,7 @@ def _scale(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     for lane, factor in enumerate(cgutils.unpack_tuple(builder, values[3], count)):
         factors = builder.insert_element(factors, factor, WORD(lane))
     numbers = builder.load(builder.bitcast(values[2], integers.as_pointer()), align=4)
-    address = address_of(context, builder, signature.args[0], *values[:2], WORD(count))
+    address = address_of(context, builder, signature.args[0], values[0], values[1], WORD(count))
     product = builder.fmul(builder.sitofp(numbers, floats), factors)
     builder.store(product, builder.bitcast(address, floats.as_pointer()), align=4)
     return context.get_dummy_value()

@@ -4,7 +4,7 @@ import numpy as np
 
 from affray.rules.bands import Run, band_graph
 from affray.rules.fight import Fight, ready, unit_record
-from affray.rules.jit import Record, Term, inlined, record, scratch, state, table
+from affray.rules.jit import Record, Term, inlined, names_in, record, scratch, state, table
 from affray.rules.observations import PER_CELL, PER_POINT, scales
 from affray.rules.terms import Fate, Kind
 from affray.rules.things import PRIZE_UNITS
@@ -80,8 +80,9 @@ SEEN = {
 }
 UNIT = unit_record(
     " ".join(SEEN),
-    "siz hp_given bonus melee_with melee_dice can_parry ranged_with ranged_dice capacity malfunction"
-    " extreme_range running holder holding engaged disengaged quarry chasing wounded_in out_cold tended",
+    "siz hp_given bonus melee_with melee_dice can_parry ranged_with ranged_dice capacity"
+    " malfunction extreme_range running holder holding engaged disengaged quarry chasing"
+    " wounded_in out_cold tended",
     skills=(np.int32, MAX_SKILLS),
 )
 # `turn` is a place in `order`. The rest is the attack that is waiting for a defence.
@@ -106,8 +107,8 @@ class PercentileFight(Fight):
     SLOT_KINDS = (Kind.ATTACK, Kind.SHOOT, Kind.CHASE, Kind.AIM, Kind.GRAPPLE, Kind.AID)
     SCALES = scales(SEEN)
     PER_SKILL = PERCENT
-    PROMPT_FEATURES = len(PROMPT)
-    RELATION_FEATURES = len(RELATION)
+    PROMPT_FEATURES = len(names_in(PROMPT))
+    RELATION_FEATURES = len(names_in(RELATION))
     ruleset, band_graph, seen, prompt, relation = "percentile", BANDS, SEEN, PROMPT, RELATION
 
     units = state(UNIT, lambda sizes: sizes.units)

@@ -4,7 +4,7 @@ import numpy as np
 
 from affray.rules.bands import Run, band_graph
 from affray.rules.fight import Fight, ready, unit_record
-from affray.rules.jit import Record, Term, inlined, record, scratch, state, table
+from affray.rules.jit import Record, Term, inlined, names_in, record, scratch, state, table
 from affray.rules.observations import PER_CELL, PER_POINT, scales
 from affray.rules.terms import Kind
 from affray.rules.things import PRIZE_UNITS
@@ -70,8 +70,8 @@ class RawFight(Fight):
     SLOT_KINDS = (Kind.ATTACK, Kind.SHOOT, Kind.CHASE, Kind.AIM, Kind.GRAPPLE, Kind.SHOVE)
     SCALES = scales(SEEN)
     PER_SKILL = PER_STAT
-    PROMPT_FEATURES = len(PROMPT)
-    RELATION_FEATURES = len(RELATION)
+    PROMPT_FEATURES = len(names_in(PROMPT))
+    RELATION_FEATURES = len(names_in(RELATION))
     ruleset, band_graph, seen, prompt, relation = "raw", GAPS, SEEN, PROMPT, RELATION
 
     units = state(UNIT, lambda sizes: sizes.units)

@@ -26,7 +26,8 @@ def test_r22_each_combatant_gets_a_sentence_or_two_with_the_dice():
         "Resolved",
         "Ann hits Orc for 2 (2d6 4 + Brawn 2 = 6 against AC 6). Ann goes from 6 to 4 Health.",
         "Bo holds.",
-        "Orc hits Ann for 2 (2d6 7 - Brawn 1 = 6 against AC 6). Orc goes from 2 to 0 Health, then dies.",
+        "Orc hits Ann for 2 (2d6 7 - Brawn 1 = 6 against AC 6). Orc goes from 2 to 0 Health,"
+        " then dies.",
         "Ending: perish. Winner: party. Rounds: 1.",
     ]
 
