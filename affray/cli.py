@@ -57,6 +57,7 @@ def simulate(
 ) -> None:
     """Play many fights, and report the odds with 95% intervals."""
     from affray import console
+    from affray.console.odds import show_report
     from affray.experiments import simulate as experiment
 
     loaded = console.load(scenario)
@@ -66,25 +67,27 @@ def simulate(
     if as_json:
         console.emit(report.as_dict())
     else:
-        console.show_report(report)
+        show_report(report)
 
 
 @app.command("list")
 def list_(as_json: Json = False) -> None:
     """Show the bundled scenarios, the policies, and the bestiary and gear."""
     from affray import console
+    from affray.console import library
 
-    catalogue = console.catalogue()
+    catalogue = library.catalogue()
     if as_json:
         console.emit(catalogue)
     else:
-        console.show_catalogue(catalogue)
+        library.show_catalogue(catalogue)
 
 
 @app.command()
 def check(scenario: Scenario, as_json: Json = False) -> None:
     """Validate a scenario, draw its map and print what each sheet works out to."""
     from affray import console
+    from affray.console.library import show_check
     from affray.scenarios import Arena
     from affray.viewer import sheets
 
@@ -100,7 +103,7 @@ def check(scenario: Scenario, as_json: Json = False) -> None:
     if as_json:
         console.emit(findings)
     else:
-        console.show_check(arena, findings)
+        show_check(arena, findings)
 
 
 @app.command()
@@ -132,6 +135,7 @@ def bench(
 ) -> None:
     """Time each interface, beside other environments if they are installed."""
     from affray import console
+    from affray.console.odds import show_bench
     from affray.experiments.bench import suite
 
     console.announce_compiling()
@@ -141,7 +145,7 @@ def bench(
     if as_json:
         console.emit(results)
     else:
-        console.show_bench(results)
+        show_bench(results)
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ import numpy as np
 
 from affray.policies.match import Match
 from affray.policies.names import Policies, name_of
-from affray.policies.scripted.scripts import play_on
+from affray.policies.scripted.scripts import Script, play_on
 from affray.rules.errors import AffrayError
 from affray.rules.fight import Fight
 from affray.rules.jit import entry, inlined, record
@@ -107,29 +107,35 @@ def all_cores() -> int:
 def _chunks(match: Match, seed: int, fights: int, threads: int) -> Iterator[tuple[Any, Any]]:
     """Results in order, in pieces that take about a twentieth of a second."""
     scripted, local, size = match.scripted, threading.local(), 1
+    shareable = all(
+        isinstance(p, Script) or getattr(p, "thread_safe", False) for p in match.policies
+    )
 
     def play(first: int, count: int) -> tuple[np.ndarray, np.ndarray]:
         nonlocal size
         started = time.perf_counter()
         results = np.zeros(count, _RESULT)
         fates = np.zeros((len(match.arena.agents), len(Fate)), np.int64)
+        if not hasattr(local, "match"):
+            local.match = Match(
+                match.arena, dict(zip(match.arena.sides, match.policies, strict=True))
+            )
+            local.match.seat(())
+        own = local.match
         if scripted:
-            if not hasattr(local, "fight"):
-                local.fight = match.arena.new_fight()
-                local.fight.scripts[:] = match.policies
-            _play(local.fight, np.uint64(seed), first, results, fates)
+            _play(own.fight, np.uint64(seed), first, results, fates)
         else:
             for n in range(count):
-                match.reset(seed, first + n)
-                while not match.over:
-                    match.step()
-                _tally(match.fight, results[n], fates)
+                own.reset(seed, first + n)
+                while not own.over:
+                    own.step()
+                _tally(own.fight, results[n], fates)
         size = max(1, min(4 * count, int(0.05 * count / (time.perf_counter() - started))))
         return results, fates
 
     # The first fight compiles, and Python policies wait for input: Ctrl-C must reach both.
     first = 0
-    while first < fights and (first == 0 or not scripted or threads == 1):
+    while first < fights and (first == 0 or not shareable or threads == 1):
         count = min(size, fights - first)
         yield play(first, count)
         first += count

@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from affray.rules import play
 from affray.rules.dice import Stream
+from affray.rules.errors import AffrayError
 from affray.rules.terms import Phase
 from affray.viewer.status import CombatantView
 
@@ -70,11 +71,26 @@ class Decision:
         target = self.match.target(member.index, action)
         return None if target is None else self.match.views[target]
 
-    def choose(self, options: Sequence[Option]) -> Option:
-        """One at random, from the side's own stream, so that the fight's seed repeats it."""
-        if len(options) == 0:
-            raise IndexError("There is nothing to choose from.")
-        return options[play.draw(self.match.fight, int(Stream.POLICY) + self._side, len(options))]
+    def choose(self, options: Sequence[Option], weights: Any = None) -> Option:
+        """One at random, evenly or by weight, from the side's own stream.
+
+        The fight's seed repeats it, and `affray exploit` can work out its odds.
+        """
+        fight, stream, count = self.match.fight, int(Stream.POLICY) + self._side, len(options)
+        if count == 0:
+            raise AffrayError(f"The policy of {self.side} has nothing to choose from.")
+        if weights is None:
+            return options[play.draw(fight, stream, count)]
+        weights = np.asarray(weights, np.float64)
+        if weights.shape != (count,) or weights.min() < 0 or not 0 < weights.sum() < np.inf:
+            raise AffrayError(
+                f"The policy of {self.side} must give one weight for each option: none below 0,"
+                " and not all 0."
+            )
+        if count > len(fight.odds):
+            fight.regrow("odds", count)
+        fight.odds[:count] = weights
+        return options[play.draw_weighted(fight, stream, count)]
 
 
 # It returns an action for each of `members`: a list in their order, or a dict by agent.

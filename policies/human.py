@@ -18,6 +18,8 @@ def _say(*lines: str, end: str = "\n") -> None:
 
 
 class Human:
+    has_odds = False  # nobody can say how likely its choices are
+
     def __call__(self, decision: Decision) -> list[str]:
         match = decision.match
         _say("", *draw_fight(match.arena, match.fight))

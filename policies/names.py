@@ -14,9 +14,9 @@ from affray.scenarios.fields import keyword
 
 DEFAULT = "tactician"
 SCRIPTS = {script.word: script for script in Script if script}
-BUILT_IN = [*SCRIPTS, "human"]
+BUILT_IN = [*SCRIPTS, "search", "search-uct", "human"]
 
-PolicyLike: TypeAlias = str | Policy
+PolicyLike: TypeAlias = str | Script | Policy
 Policies: TypeAlias = PolicyLike | Mapping[str, PolicyLike] | None
 
 
@@ -33,8 +33,8 @@ def _imported(name: str) -> object:
         sys.path.remove(os.getcwd())
 
 
-def resolve(policy: PolicyLike | Script) -> Script | Policy:
-    """A built-in name, `module:attribute`, or the policy itself. A class is instantiated."""
+def resolve(policy: PolicyLike) -> Script | Policy:
+    """A built-in name, a solved policy's file, `module:attribute`, or the policy itself."""
     if isinstance(policy, Script):
         return policy
     found: object = policy
@@ -43,6 +43,14 @@ def resolve(policy: PolicyLike | Script) -> Script | Policy:
             return SCRIPTS[keyword(policy)]
         if keyword(policy) == "human":
             found = _imported("affray.policies.human:Human")
+        elif keyword(policy.partition("@")[0]) in ("search", "search_uct"):
+            from affray.policies.search import Search
+
+            found = Search.named(keyword(policy))
+        elif policy.lower().endswith(".npz"):
+            from affray.policies.solved import SolvedPolicy
+
+            found = SolvedPolicy.load(policy)
         elif ":" in policy:
             found = _imported(policy)
         else:

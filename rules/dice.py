@@ -45,6 +45,12 @@ def scramble(value: Any, count: Any) -> Any:
 
 
 @inlined
+def seed_streams(fight: Fight, key: Any) -> None:
+    for stream in range(len(fight.streams)):
+        fight.streams[stream] = scramble(key, stream)
+
+
+@inlined
 def _draw(fight: Fight, stream: int, n: int) -> int:
     state = fight.streams[stream]
     fight.streams[stream] = np.add(state, _GOLDEN)
@@ -149,6 +155,21 @@ def pick(fight: Fight, stream: int, n: int) -> int:
         fight.dice["chance"] /= n
         return _fork(fight, n)
     return _draw(fight, stream, n)
+
+
+@kernel
+def weighted(fight: Fight, stream: int, n: int) -> int:
+    """One of `n`, in proportion to the weights in `odds`, of which one must be above 0."""
+    if _enumerating(fight):
+        return _branch(fight, n)
+    whole = 0.0
+    for outcome in range(n):
+        whole += fight.odds[outcome]
+    left, chosen = whole * (_draw(fight, stream, 1 << 30) + 0.5) / (1 << 30), 0
+    for outcome in range(n):
+        if left >= 0 and fight.odds[outcome] > 0:
+            left, chosen = left - fight.odds[outcome], outcome
+    return chosen
 
 
 @inlined

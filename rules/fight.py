@@ -4,12 +4,13 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from affray.rules.jit import Record, hook, inlined, record, scratch, state, table
+from affray.rules.jit import Record, hook, inlined, record, scratch, state, table, whole_row
 from affray.rules.jit.lanes import LANES
 from affray.rules.terms import MAX_CARDS, MAX_SLOTS, Fate, Kind
 from affray.rules.terrain import Terrain
 
 MAX_DICE_TERMS = 3
+STREAMS = 4
 
 
 class Sizes(NamedTuple):
@@ -95,14 +96,15 @@ class Fight(Terrain):
     units: Any
     roles: Any
 
+    words = whole_row()
+    seed = state(SEED)
+    streams = state(np.uint64, lambda sizes: STREAMS)
     head = state(HEAD)
     sides = state(SIDE, lambda sizes: 2)
     things = state(THING, lambda sizes: sizes.things)
     nearest = state(np.int16, lambda sizes: sizes.crowd * 2 * MAX_SLOTS)
     # Where everyone in a crowd is, as rows that can be searched in lanes.
     census = state(np.int16, lambda sizes: sizes.crowd and 4 * sizes.crowd + LANES)
-    seed = state(SEED)
-    streams = state(np.uint64, lambda sizes: 4)
 
     setup = table(SETUP, single=True)
     teams = table(TEAM)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from affray.rules.awareness import keep_watch
-from affray.rules.dice import Stream, pick, scramble
+from affray.rules.dice import Stream, pick, scramble, seed_streams
 from affray.rules.fight import Fight, begin, members, ready
 from affray.rules.jit import Record, copy, inlined, kernel
 from affray.rules.routes import DISPUTED, claim, claimant, new_base
@@ -47,9 +47,7 @@ def _draw_cell(fight: Fight, spawn: Record) -> int:
 @kernel
 def muster(fight: Fight) -> None:
     fight.seed["episode"] += np.uint64(1)
-    key = scramble(fight.seed["key"], fight.seed["episode"])
-    for stream in range(len(fight.streams)):
-        fight.streams[stream] = scramble(key, stream)
+    seed_streams(fight, scramble(fight.seed["key"], fight.seed["episode"]))
     fight.work["painted"] = new_base(fight)
     # Where the sides' zones overlap there are two orders of placing, and a coin picks one.
     count = len(fight.units)

@@ -6,7 +6,7 @@ import secrets
 import numpy as np
 
 from affray.rules.actions import is_legal, look_ahead, write_mask
-from affray.rules.dice import pick
+from affray.rules.dice import pick, weighted
 from affray.rules.endings import is_over
 from affray.rules.errors import AffrayError
 from affray.rules.fight import Fight, advance, is_asked, may_be_asked
@@ -73,6 +73,11 @@ def list_asked(fight: Fight, side: int, out: np.ndarray) -> int:
 @entry
 def draw(fight: Fight, stream: int, n: int) -> int:
     return pick(fight, stream, n)
+
+
+@entry
+def draw_weighted(fight: Fight, stream: int, n: int) -> int:
+    return weighted(fight, stream, n)
 
 
 @inlined

@@ -83,7 +83,7 @@ class Arena:
             things=len(things),
             actions=len(actions),
             crowd=units if max(first, second) > MAX_SLOTS else 0,
-            outcomes=max(256, 2 * units + 2, *widest),
+            outcomes=max(512, 2 * units + 2, *widest),
         )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Arena":

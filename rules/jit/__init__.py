@@ -1,6 +1,6 @@
 """What the rules need from Numba. Nothing here knows the game."""
 
-from affray.rules.jit.bundle import Bundle, nth, scratch, state, table
+from affray.rules.jit.bundle import Bundle, nth, scratch, state, table, whole_row
 from affray.rules.jit.cache import entry
 from affray.rules.jit.kernels import hook, inlined, kernel
 from affray.rules.jit.spans import (
@@ -38,4 +38,5 @@ __all__ = [
     "scratch",
     "state",
     "table",
+    "whole_row",
 ]

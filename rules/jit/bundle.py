@@ -59,7 +59,7 @@ class _Field:
         if self.zone == "table":
             array = bundle.tables[self.name].reshape(-1)
         else:
-            memory = bundle.block[0] if self.zone == "state" else bundle._scratch
+            memory = bundle._scratch if self.zone == "scratch" else bundle.block[0]
             array = memory[bundle._layout.bytes[self.name]].view(self.dtype)
         return vars(bundle).setdefault(self.name, array if self.length else array[0])
 
@@ -73,6 +73,11 @@ class _Field:
 
 def state(dtype: Any, length: Length | None = None) -> Any:
     return _Field("state", np.dtype(dtype), length)
+
+
+def whole_row() -> Any:
+    """All of the state, as 64-bit words."""
+    return _Field("row", np.dtype(np.int64), len)
 
 
 def scratch(dtype: Any, length: Length | None = None) -> Any:
@@ -105,6 +110,8 @@ class _Layout:
                 assert tables[name].dtype == field.dtype, name
                 assert tables[name].flags.c_contiguous, name
                 places += [tables[name].ctypes.data, tables[name].size]
+            elif field.zone == "row":
+                places += [0, 0]
             else:
                 start, length = self.totals[field.zone], field.length(sizes) if field.length else 1
                 self.bytes[name] = slice(start, start + length * field.dtype.itemsize)
@@ -112,6 +119,9 @@ class _Layout:
                 places += [start, length]
             in_scratch += [field.zone == "scratch", 0]
         places[1] = self.totals["state"]
+        for index, (name, field) in enumerate(fields.items()):
+            if field.zone == "row":
+                self.bytes[name], places[3 + 2 * index] = slice(None), places[1] // 8
         self.places, self.in_scratch = np.array(places, np.int64), np.array(in_scratch, np.int64)
 
 
@@ -228,7 +238,7 @@ def _get_field(context: Any, builder: Any, kind: BundleType, bundle: Any, name: 
     index = kind.python_class._index(name)
     places, row = cgutils.unpack_tuple(builder, bundle, 2)
     place = _place(builder, places, index)
-    if fields[name].zone == "state":
+    if fields[name].zone in ("state", "row"):
         start = builder.gep(row, [place], inbounds=True)
     else:
         start = builder.inttoptr(place, BYTES)

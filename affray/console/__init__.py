@@ -1,0 +1,93 @@
+"""What the commands print. Users' text is never read as markup."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numba.core import event
+
+from affray import scenarios
+from affray.policies.names import BUILT_IN, resolve
+from affray.rules.errors import AffrayError
+from affray.scenarios.fields import look_up
+from affray.scenarios.schema import RULESETS
+from affray.scenarios.sheets import library
+from affray.viewer.board import LEGEND
+
+class _Compiling(event.Listener):
+    said = False
+
+    def on_start(self, _: Any) -> None:
+        if not _Compiling.said:
+            _Compiling.said = True
+            print("Compiling the rules. This happens once, and takes about 15 s.", file=sys.stderr)
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+def announce_compiling() -> None:
+    event.register("numba:compile", _Compiling())
+
+
+def load(scenario: str) -> scenarios.Scenario:
+    announce_compiling()
+    return scenarios.load(scenario)
+
+
+def policies(
+    source: str, scenario: scenarios.Scenario, options: list[str] | None
+) -> dict[str, Any]:
+    """From `--policy` options. One that names a side beats one for both."""
+    chosen: dict[str, Any] = {}
+    for option in sorted(options or (), key=lambda option: "=" in option):
+        side, _, name = option.rpartition("=")
+        try:
+            sides = [look_up(side, scenario.side_names, "a side")] if side else scenario.side_names
+            chosen |= {each: resolve(name) for each in sides}
+        except AffrayError as error:
+            raise AffrayError(f"{source}: --policy {option}: {error}") from None
+    return chosen
+
+
+def say(*lines: str) -> None:
+    text = "\n".join(lines)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding), flush=True)
+
+
+def emit(data: Any) -> None:
+    say(json.dumps(data, indent=2))
+
+
+@contextmanager
+def progress(title: str, total: int) -> Iterator[Callable[[int], object]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    hidden = not console.is_terminal
+    with Progress(console=console, transient=True, disable=hidden, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda done: bar.advance(task, done)
+
+
+def table(rows: list[dict[str, Any]]) -> list[str]:
+    from rich.cells import cell_len, set_cell_size
+
+    lines = [list(rows[0]), *([str(value) for value in row.values()] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    return ["  ".join(map(set_cell_size, line, widths)).rstrip() for line in lines]
+
+
+def share(value: float, interval: Any) -> str:
+    return f"{value:.1%} ({100 * interval[0]:.1f}-{100 * interval[1]:.1f})"
+
+
+def mean(value: float, interval: Any, style: str) -> str:
+    bounds = f" ({interval[0]:{style}} to {interval[1]:{style}})" if interval else ""
+    return f"{value:{style}}{bounds}"
+
+

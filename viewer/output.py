@@ -1,0 +1,34 @@
+"""Writing a result file whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from affray.rules.errors import AffrayError
+
+
+def check_target(path: str | os.PathLike[str], suffix: str) -> Path:
+    """Call it before long work. The suffix keeps a result from replacing a scenario or a script."""
+    path = Path(path)
+    if path.suffix.lower() != suffix:
+        raise AffrayError(f"{path}: the name must end in {suffix}.")
+    if not os.path.isdir(path.parent) or os.path.isdir(path):
+        raise AffrayError(f"{path}: its folder does not exist, or it is a folder itself.")
+    return path
+
+
+@contextmanager
+def whole_file(path: str | os.PathLike[str], suffix: str) -> Iterator[BinaryIO]:
+    path = check_target(path, suffix)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    except OSError as error:
+        raise AffrayError(f"{path}: {error.strerror}.") from None
+    finally:
+        if os.path.exists(partial):
+            partial.unlink()
