@@ -22,7 +22,7 @@ PolicyOptions = Annotated[
     typer.Option(
         "--policy",
         metavar="SIDE=POLICY",
-        help="A built-in name or module:attribute; without SIDE=, for both. [default: tactician]",
+        help="A built-in name, a solved .npz file or module:attribute; without SIDE=, for both. [default: tactician]",
     ),
 ]
 Seed = Annotated[int | None, typer.Option(help="Repeat a run. Without it, a new one is drawn.")]
@@ -70,17 +70,84 @@ def simulate(
         show_report(report)
 
 
+@app.command()
+def solve(
+    scenario: Scenario,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.npz", help="Save the equilibrium as a policy.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Solve a small scenario exactly: its value, its guessing gap and the best opening."""
+    from affray import console
+    from affray.console.solutions import show_solution
+    from affray.experiments.solver import Game
+    from affray.viewer.output import check_target
+
+    loaded = console.load(scenario)
+    if out:
+        check_target(out, ".npz")
+    with console.progress("Exploring", None) as advance:
+        solution = Game(loaded, advance).solve()
+    if out:
+        solution.policy.save(out)
+    if as_json:
+        console.emit(solution.as_dict())
+    else:
+        show_solution(solution, out)
+
+
+@app.command()
+def exploit(
+    scenario: Scenario,
+    policy: Annotated[
+        str, typer.Option(help="A built-in name, a solved .npz file or module:attribute.")
+    ] = "tactician",
+    as_json: Json = False,
+) -> None:
+    """Find the exact best response to a policy on each side, and what it gains."""
+    from affray import console
+    from affray.console.solutions import show_exploit
+    from affray.experiments.solver import Game
+    from affray.experiments.solver.strategies import check_odds
+    from affray.policies.names import resolve
+
+    loaded, resolved = console.load(scenario), resolve(policy)
+    check_odds(resolved)
+    with console.progress("Exploring", None) as advance:
+        result = Game(loaded, advance).exploit(resolved)
+    if as_json:
+        console.emit(result.as_dict())
+    else:
+        show_exploit(result)
+
+
+@app.command()
+def suite(as_json: Json = False) -> None:
+    """Measure every built-in script on the benchmark suite."""
+    from affray import console
+    from affray.console.solutions import show_suite
+    from affray.experiments.suite import LARGE, SOLVABLE, measure_suite
+
+    console.announce_compiling()
+    with console.progress("Measuring", len(SOLVABLE + LARGE)) as advance:
+        results = measure_suite(advance)
+    if as_json:
+        console.emit(results)
+    else:
+        show_suite(results)
+
+
 @app.command("list")
 def list_(as_json: Json = False) -> None:
     """Show the bundled scenarios, the policies, and the bestiary and gear."""
     from affray import console
-    from affray.console import library
+    from affray.console.library import catalogue, show_catalogue
 
-    catalogue = library.catalogue()
     if as_json:
-        console.emit(catalogue)
+        console.emit(catalogue())
     else:
-        library.show_catalogue(catalogue)
+        show_catalogue(catalogue())
 
 
 @app.command()

@@ -5,7 +5,7 @@ replays a path through `script`, and `next_branch` steps to the next path like a
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
@@ -115,6 +115,20 @@ def _branch(fight: Fight, n: int) -> int:
         outcome += 1
     fight.dice["chance"] *= fight.odds[outcome] / whole
     return outcome
+
+
+@inlined
+def first_branch(fight: Fight) -> None:
+    fight.dice["used"], fight.dice["length"], fight.dice["chance"] = 0, 0, 1.0
+
+
+@inlined
+def ways_like_this(fight: Fight) -> float:
+    """How many paths there would be if all forked as this one did."""
+    ways = 1.0
+    for depth in range(fight.dice["length"]):
+        ways *= fight.widths[depth]
+    return ways
 
 
 @kernel
@@ -412,13 +426,18 @@ def given(fight: Fight, faces: Sequence[int]) -> Iterator[None]:
     raise AffrayError(f"{problem}. Nothing was played.")
 
 
+def enumerating(fight: Fight) -> AbstractContextManager[None]:
+    """For compiled code that calls `first_branch` and `next_branch` itself."""
+    return _source(fight, Source.ENUMERATED, 0)
+
+
 def outcomes(fight: Fight, play: Callable[[], object]) -> Iterator[float]:
     """Run `play` once for each way that the dice can fall, and yield its chance.
 
     The fight shows that outcome until the next one, and is put back at the end.
     """
     before = fight.block.copy()
-    with _source(fight, Source.ENUMERATED, 0):
+    with enumerating(fight):
         try:
             more = True
             while more:
@@ -428,6 +447,6 @@ def outcomes(fight: Fight, play: Callable[[], object]) -> Iterator[float]:
                     raise AffrayError("This step asks the dice too often to be enumerated.")
                 if fight.dice["chance"] > 0:
                     yield float(fight.dice["chance"])
-                more = next_branch(fight)
+                more = fight.dice["length"] > 0 and next_branch(fight)
         finally:
             fight.block[:] = before

@@ -39,3 +39,11 @@ def fingerprint(fight: Fight) -> int:
         word = np.multiply(words[k] ^ words[k] >> 31 ^ k << 48, _MIXERS[0])
         mixed = np.add(mixed, np.multiply(word ^ word >> 32 & 0xFFFFFFFF, _MIXERS[1] + 2 * k))
     return int(mixed)
+
+
+@inlined
+def standardise(fight: Fight) -> None:
+    """`forget_the_past`, and the round too where no rule but the timeout reads it."""
+    forget_the_past(fight)
+    if fight.head["decider"] < 0:
+        fight.head["round"], fight.head["max_rounds"] = 1, 2

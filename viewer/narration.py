@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 from types import SimpleNamespace
 
+from affray.rules.actions import detail_of, target_of
 from affray.rules.events import Event
 from affray.rules.fight import Fight
 from affray.rules.percentile.ladder import Check, Degree
@@ -100,6 +101,12 @@ class Narrator:
             lines += notices
         return "\n".join(lines).splitlines()
 
+    def intent(self, fight: Fight, i: int, action: int) -> str:
+        """An action that has not been played, in words."""
+        kind, target = fight.actions[action]["kind"], target_of(fight, i, action)
+        whom = "themselves" if target == i else self.names[target]
+        return f"{self.names[i]} {self._wording(i, kind, detail_of(fight, i, action), whom)}"
+
     def _at_once(self, events: list[SimpleNamespace], resolved: bool) -> list[str]:
         declarations = [event for event in events if event.kind == Event.DECLARED]
         self.declared |= {event.actor: event for event in declarations}
@@ -183,14 +190,16 @@ class Narrator:
         return tell(event, target)
 
     def _declared(self, event: SimpleNamespace, target: str) -> str:
-        kind, detail = event.action, event.detail
-        if kind == Kind.MOVE and self.in_turns:
+        if event.action == Kind.MOVE and self.in_turns:
             return ""  # the move itself follows at once
+        return self._wording(event.actor, event.action, event.detail, target)
+
+    def _wording(self, i: int, kind: Kind, detail: int, target: str) -> str:
         return _DECLARATIONS[kind].format(
             target=target,
             cell=self._cell(detail),
             thing=self.arena.scenario.things[detail].name if kind == Kind.TAKE else "",
-            card=self.cards[event.actor][detail].name if kind == Kind.CARD else "",
+            card=self.cards[i][detail].name if kind == Kind.CARD else "",
         )
 
     def _moved(self, event: SimpleNamespace, target: str) -> str:

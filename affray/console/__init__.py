@@ -9,12 +9,10 @@ from typing import Any
 from numba.core import event
 
 from affray import scenarios
-from affray.policies.names import BUILT_IN, resolve
+from affray.policies.names import resolve
 from affray.rules.errors import AffrayError
 from affray.scenarios.fields import look_up
-from affray.scenarios.schema import RULESETS
-from affray.scenarios.sheets import library
-from affray.viewer.board import LEGEND
+
 
 class _Compiling(event.Listener):
     said = False
@@ -63,7 +61,7 @@ def emit(data: Any) -> None:
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[[int], object]]:
+def progress(title: str, total: int | None) -> Iterator[Callable[[int], object]]:
     from rich.console import Console
     from rich.progress import Progress
 

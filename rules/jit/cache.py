@@ -23,9 +23,10 @@ def cache_folder() -> Path | None:
     """Named by all kernel sources, because Numba notices edits to an entry's own file only."""
     machine = (numba.__version__, numba.config.BOUNDSCHECK, binding.get_host_cpu_name())
     digest = hashlib.sha256(repr(machine).encode())
-    for layer in ("rules", "policies"):
-        for source in sorted((Path(__file__).parents[2] / layer).rglob("*.py")):
-            digest.update(source.read_bytes())
+    for layer in ("rules", "policies", "agents", "envs", "experiments"):
+        for path in sorted((Path(__file__).parents[2] / layer).rglob("*.py")):
+            source = path.read_bytes()
+            digest.update(source if layer == "rules" or b"affray.rules.jit" in source else b"")
     home = Path(os.environ.get("AFFRAY_CACHE") or user_cache_path("affray"))
     folder = home / digest.hexdigest()[:16]
     try:

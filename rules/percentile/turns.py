@@ -105,6 +105,8 @@ def _end_turn(fight: PercentileFight, i: int) -> None:
 @kernel
 def _find_next_decision(fight: PercentileFight) -> None:
     """Nobody is asked when `hold` is all that it can do."""
+    turn = fight.turn
+    turn["attacker"] = turn["kind"] = turn["detail"] = turn["target"] = 0
     while not end_if_beaten(fight):
         place = fight.turn["turn"]
         i = fight.order[place] if place < len(fight.order) else NOBODY

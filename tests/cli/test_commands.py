@@ -96,6 +96,9 @@ def test_bench_reports_a_rate_and_the_observation_size(affray):
         ("simulate duel --fights 0", "number of fights"),
         ("new x.toml --ruleset d20", "Choose from: raw, percentile."),
         ("new missing/x.toml", "No such file"),
+        ("solve parley", "not zero-sum"),
+        ("solve quarry-v1 --out quarry.toml", "must end in .npz"),
+        ("exploit quarry-v1 --policy human", "odds"),
         ("bench --only nothing", "No case matches"),
         ("bench --only duel --peers nowhere", "--peers nowhere"),
     ],
@@ -111,3 +114,17 @@ def test_help_loads_nothing_heavy():
         "import sys, affray.cli; print({'numpy', 'numba', 'mesa', 'pydantic'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_solve_saves_a_policy_that_exploit_and_fight_accept(affray):
+    solution = json.loads(affray("solve", "quarry-v1", "--out", "best.npz", "--json")[1])
+    assert solution["states"] > 100
+    assert sum(play["chance"] for play in solution["opening"]["foes"]) == pytest.approx(1)
+    text = affray("solve", "quarry-v1")[1]
+    assert all(
+        part in text for part in (f"{solution['value']:+.6f}", "Guessing gap", "Hunter attacks")
+    )
+    result = json.loads(affray("exploit", "quarry-v1", "--policy", "best.npz", "--json")[1])
+    assert result["exploitability"] < 1e-6
+    assert "Exploitability" in affray("exploit", "quarry-v1", "--policy", "coward")[1]
+    assert affray("fight", "quarry-v1", "--policy", "party=best.npz")[0] == 0

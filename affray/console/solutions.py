@@ -1,0 +1,64 @@
+"""What `solve`, `exploit` and `suite` print."""
+
+from typing import Any
+
+from affray.console import say, table
+from affray.experiments.solver import Exploit, Solution
+
+
+def _signed(value: float, digits: int = 6) -> str:
+    return f"{round(value, digits) + 0.0:+.{digits}f}"  # adding 0.0 drops the sign of a zero
+
+
+def show_solution(solution: Solution, saved: object) -> None:
+    first, second = solution.opening
+    say(
+        f"{solution.scenario}: {solution.states:,} states.",
+        f"Value for {first}: {_signed(solution.value)}",
+    )
+    if solution.values_by_first_to_declare:
+        values = solution.values_by_first_to_declare
+        say(
+            f"Guessing gap: {solution.guessing_gap:.6f} ({_signed(values[first])} if {first} had to"
+            f" declare first, {_signed(values[second])} if {second} did)"
+        )
+    which = f" in the likeliest of {solution.starts:,} starts" if solution.starts > 1 else ""
+    for side, plays in solution.opening.items():
+        if plays:
+            say("", f"Opening for {side}{which}")
+            say(*(f"  {play['chance']:6.1%}  {play['words']}" for play in plays))
+    if saved:
+        say("", f"Saved. Play it with: --policy {saved}")
+
+
+def show_exploit(result: Exploit) -> None:
+    rows = [
+        {
+            "Playing": side,
+            "Best play earns": _signed(sign * result.value),
+            "It earns against a best response": _signed(result.rewards[side]),
+            "The response gains": f"{result.gains[side]:.6f}",
+        }
+        for sign, side in zip((1, -1), result.rewards, strict=True)
+    ]
+    say(f"{result.policy} on {result.scenario} ({result.states:,} states)", "", *table(rows))
+    say("", f"Exploitability, the mean gain: {result.exploitability:.6f}")
+
+
+def show_suite(results: dict[str, Any]) -> None:
+    solvable = [
+        {
+            "Scenario": row["scenario"],
+            "States": f"{row['states']:,}",
+            "Value": _signed(row["value"], 3),
+            "Gap": f"{row['guessing_gap']:.3f}",
+        }
+        | {script: f"{value:.3f}" for script, value in row["exploitability"].items()}
+        for row in results["solvable"]
+    ]
+    large = [
+        {"Scenario": row["scenario"]}
+        | {script: _signed(value, 2) for script, value in row["reward_against_tactician"].items()}
+        for row in results["large"]
+    ]
+    say("Exploitability", *table(solvable), "", "Mean reward against tactician", *table(large))

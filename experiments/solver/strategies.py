@@ -1,0 +1,126 @@
+"""The chance that a policy gives each joint action, found by enumerating its own dice."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from affray.experiments.solver.graph import MAX_BRANCHES, Graph, load
+from affray.experiments.solver.values import Sweep, mix_of
+from affray.policies.decision import Policy
+from affray.policies.joint import joint_chosen, list_menus, number_choices
+from affray.policies.match import Match
+from affray.policies.names import name_of
+from affray.policies.scripted.scripts import Script, decide
+from affray.rules import dice
+from affray.rules.dice import first_branch, next_branch
+from affray.rules.errors import AffrayError
+from affray.rules.fight import Fight
+from affray.rules.jit import entry, inlined, part
+
+_BATCH = 5000
+_REPEATS = 3000  # a small game is asked this often in all, so that rare hidden chance shows
+
+
+class NoOdds(AffrayError):
+    """The policy's action probabilities cannot be had."""
+
+
+def check_odds(policy: Script | Policy) -> None:
+    if not getattr(policy, "has_odds", True):
+        raise NoOdds(
+            f"{name_of(policy)} does not give the odds of its actions, so its exploitability"
+            " cannot be computed. Use `affray tournament` to compare it with others."
+        )
+
+
+@inlined
+def _enter(fight: Fight, graph: Graph, n: int, number: int, rounds: int) -> None:
+    load(fight, graph, n)
+    if fight.head["decider"] < 0:
+        fight.head["round"], fight.head["max_rounds"] = number, rounds
+
+
+@entry
+def enter(fight: Fight, graph: Graph, n: int, number: int, rounds: int) -> None:
+    """Put the fight into a node's position, in this round of so many."""
+    _enter(fight, graph, n, number, rounds)
+
+
+@entry
+def _ask_script(
+    fight: Fight,
+    graph: Graph,
+    sweep: Sweep,
+    nodes: np.ndarray,
+    number: int,
+    rounds: int,
+    side: int,
+    script: int,
+) -> None:
+    for n in nodes:
+        _enter(fight, graph, n, number, rounds)
+        node = graph.nodes[n]
+        mix = part(mix_of(sweep, n), side * node["rows"], node["columns"] if side else node["rows"])
+        if len(mix) == 1:
+            mix[0] = 1.0
+            continue
+        list_menus(fight, graph.menus)
+        first_branch(fight)
+        more = True
+        while more:
+            decide(fight, side, script)
+            mix[joint_chosen(fight, side, graph.menus)] += fight.dice["chance"]
+            more = next_branch(fight)
+
+
+class Questioner:
+    """Asks one side's policy what it would do in the nodes of a graph."""
+
+    def __init__(self, match: Match, graph: Graph, side: int) -> None:
+        self._match, self._graph, self._side = match, graph, side
+        self._policy, self._rounds = match.policies[side], match.arena.scenario.max_rounds
+        self._answers: dict[tuple[int, int], dict[int, float]] = {}
+        check_odds(self._policy)
+
+    def fill(self, sweep: Sweep, nodes: np.ndarray, number: int) -> None:
+        """Add its chances to `sweep.mix`."""
+        fight, graph, side = self._match.fight, self._graph, self._side
+        if isinstance(self._policy, Script):
+            with dice.enumerating(fight):
+                for start in range(0, len(nodes), _BATCH):
+                    batch = nodes[start : start + _BATCH]
+                    _ask_script(
+                        fight, graph, sweep, batch, number, self._rounds, side, int(self._policy)
+                    )
+            return
+        starts = sweep.first_mix[nodes] + side * graph.nodes["rows"][nodes]
+        choices = graph.nodes["columns" if side else "rows"][nodes]
+        sweep.mix[starts[choices == 1]] = 1.0
+        for n, start in zip(nodes[choices > 1].tolist(), starts[choices > 1].tolist(), strict=True):
+            answer = self._ask(n, number)
+            for joint, chance in answer.items():
+                sweep.mix[start + joint] = chance
+            if not getattr(self._policy, "by_position", False):
+                self._answers[n, number] = answer
+
+    def _ask(self, n: int, number: int) -> dict[int, float]:
+        match, answer = self._match, defaultdict[int, float](float)
+        enter(match.fight, self._graph, n, number, self._rounds)
+        for count, chance in enumerate(
+            dice.outcomes(match.fight, lambda: match.declare(self._side))
+        ):
+            answer[number_choices(match.fight, self._side, self._graph.menus)] += chance
+            if count > MAX_BRANCHES:
+                raise NoOdds(f"{name_of(self._policy)} makes too many random choices to enumerate.")
+        return dict(answer)
+
+    def check_consistency(self) -> None:
+        """Ask everything again, backwards, to catch a memory or a generator of its own."""
+        for _ in range(1 + _REPEATS // max(len(self._answers), 1)):
+            for (n, number), answer in reversed(self._answers.items()):
+                if self._ask(n, number) != answer:
+                    raise NoOdds(
+                        f"{name_of(self._policy)} gave two answers in one position. For exact"
+                        " exploitability a policy must have no memory, and make every random choice"
+                        " with `decision.choose`."
+                    )
