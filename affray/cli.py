@@ -112,7 +112,8 @@ def exploit(
     from affray.experiments.solver.strategies import check_odds
     from affray.policies.names import resolve
 
-    loaded, resolved = console.load(scenario), resolve(policy)
+    loaded = console.load(scenario)
+    resolved = resolve(policy, loaded.plans)
     check_odds(resolved)
     with console.progress("Exploring", None) as advance:
         result = Game(loaded, advance).exploit(resolved)

@@ -5,8 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from affray.policies.match import Match
-from affray.policies.names import Policies, name_of
-from affray.policies.scripted.scripts import Script
+from affray.policies.names import Policies, name_of, script_of
 from affray.rules.play import seed_number
 from affray.scenarios import Arena, ScenarioLike
 from affray.viewer.board import describe_recovery, describe_rosters, draw_fight
@@ -33,7 +32,7 @@ class Fight:
         title = f"{arena.scenario.name}, seed {self.seed}: {' against '.join(sides)}"
         yield [title, "", *draw_fight(arena, match.fight)]
         narrator = Narrator(arena, match.fight)
-        watched = [s for s, policy in enumerate(match.policies) if not isinstance(policy, Script)]
+        watched = [s for s, policy in enumerate(match.policies) if not script_of(policy)]
         while not match.over:
             number = match.round
             match.step()

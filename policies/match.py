@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from affray.policies.decision import Action, Decision, Policy
-from affray.policies.names import DEFAULT, SCRIPTS, Policies, by_side
+from affray.policies.decision import Action, Decision
+from affray.policies.names import DEFAULT, SCRIPTS, Policies, Resolved, by_side, script_of
+from affray.policies.plans import Orders
 from affray.policies.scripted.scripts import Script, run_script
 from affray.rules import dice, events, play
 from affray.rules.actions import target_of
@@ -26,13 +27,15 @@ class Match:
         self.arena, self.recording = arena, record
         self.fight = arena.new_fight(events=16 * len(arena.agents) if record else 0)
         chosen = by_side(arena, policies)
-        self.policies: list[Script | Policy] = [chosen.get(s, SCRIPTS[DEFAULT]) for s in range(2)]
+        self.policies: list[Resolved] = [chosen.get(s, SCRIPTS[DEFAULT]) for s in range(2)]
         self.events: list[SimpleNamespace] = []
         self.seeded = False
-        self.outside: Sequence[int] = ()
+        self.seat(())
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "views"}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("views", "_listed")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -40,16 +43,24 @@ class Match:
 
     @property
     def scripted(self) -> bool:
-        return all(isinstance(policy, Script) for policy in self.policies)
+        return all(map(script_of, self.policies))
 
     def seat(self, outside: Sequence[int]) -> None:
         """Leave these combatants' choices to the caller. The policies decide for the rest."""
-        self.outside = outside
+        self.outside: Sequence[int] = outside
         self.fight.outside[:] = False
         self.fight.outside[list(outside)] = True
         for side, policy in enumerate(self.policies):
             needed = not self.fight.outside[self.arena.members[side]].all()
-            self.fight.scripts[side] = policy if needed and isinstance(policy, Script) else 0
+            self.fight.scripts[side] = script_of(policy) if needed else Script.NONE
+            if isinstance(policy, Orders):
+                policy.install(self.fight)
+
+    def sibling(self) -> "Match":
+        """Another fight between the same policies."""
+        other = object.__new__(Match)
+        other.__setstate__(self.__getstate__() | {"fight": self.fight.copy(), "events": []})
+        return other
 
     @functools.cached_property
     def views(self) -> list[CombatantView]:
@@ -104,8 +115,8 @@ class Match:
     def declare(self, side: int, skip: Container[int] = ()) -> None:
         """Have the side's policy write its choices. Those for `skip` will not be used."""
         policy = self.policies[side]
-        if isinstance(policy, Script):
-            run_script(self.fight, side, int(policy))
+        if isinstance(policy, Script | Orders):
+            run_script(self.fight, side, int(script_of(policy)))
             return
         asked = [i for i in self.asked(side) if i not in skip and not self.fight.outside[i]]
         if not asked:

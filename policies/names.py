@@ -3,20 +3,22 @@
 import os
 import pkgutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from affray.policies.decision import Policy
+from affray.policies.plans import Orders
 from affray.policies.scripted.scripts import Script
 from affray.rules.errors import AffrayError, suggestion
-from affray.scenarios import Arena
+from affray.scenarios import Arena, Plan
 from affray.scenarios.fields import keyword
 
 DEFAULT = "tactician"
-SCRIPTS = {script.word: script for script in Script if script}
+SCRIPTS = {script.word: script for script in Script if Script.NONE < script < Script.PLAN}
 BUILT_IN = [*SCRIPTS, "search", "search-uct", "human"]
 
-PolicyLike: TypeAlias = str | Script | Policy
+PolicyLike: TypeAlias = str | Script | Plan | Orders | Policy
+Resolved: TypeAlias = Script | Orders | Policy
 Policies: TypeAlias = PolicyLike | Mapping[str, PolicyLike] | None
 
 
@@ -33,12 +35,15 @@ def _imported(name: str) -> object:
         sys.path.remove(os.getcwd())
 
 
-def resolve(policy: PolicyLike) -> Script | Policy:
-    """A built-in name, a solved policy's file, `module:attribute`, or the policy itself."""
-    if isinstance(policy, Script):
+def resolve(policy: PolicyLike, plans: Sequence[Plan] = ()) -> Resolved | Plan:
+    """A built-in name, a plan's, a solved policy's file, `module:attribute`, or the policy itself."""
+    if isinstance(policy, Script | Plan | Orders):
         return policy
     found: object = policy
     if isinstance(policy, str):
+        for plan in plans:
+            if keyword(plan.name) == keyword(policy):
+                return plan
         if keyword(policy) in SCRIPTS:
             return SCRIPTS[keyword(policy)]
         if keyword(policy) == "human":
@@ -54,29 +59,38 @@ def resolve(policy: PolicyLike) -> Script | Policy:
         elif ":" in policy:
             found = _imported(policy)
         else:
-            raise AffrayError(f"{policy!r} is not a policy. {suggestion(policy, BUILT_IN)}")
+            known = [*BUILT_IN, *(plan.name for plan in plans)]
+            raise AffrayError(f"{policy!r} is not a policy. {suggestion(policy, known)}")
     found = found() if isinstance(found, type) else found
     if not callable(found):
         raise AffrayError(f"{policy!r} is not a policy. Give a function that takes a Decision.")
     return found
 
 
-def by_side(arena: Arena, policies: Policies) -> dict[int, Script | Policy]:
+def by_side(arena: Arena, policies: Policies) -> dict[int, Resolved]:
     """One policy for both sides, or a dict from the names of sides to policies."""
     if policies is None:
         return {}
     named = policies if isinstance(policies, Mapping) else dict.fromkeys(arena.sides, policies)
-    found = {}
+    found: dict[int, Resolved] = {}
     for name, policy in named.items():
         side = arena.side_number(name)
         try:
-            found[side] = resolve(policy)
+            chosen = resolve(policy, arena.scenario.plans)
+            found[side] = Orders(arena, side, chosen) if isinstance(chosen, Plan) else chosen
         except AffrayError as error:
             raise AffrayError(f"{arena.scenario.name}, side {arena.sides[side]}: {error}") from None
     return found
 
 
-def name_of(policy: Script | Policy) -> str:
+def name_of(policy: object) -> str:
     if isinstance(policy, Script):
         return policy.word
     return getattr(policy, "__name__", type(policy).__name__)
+
+
+def script_of(policy: Resolved) -> Script:
+    """The compiled script that plays it, or NONE for plain Python."""
+    if isinstance(policy, Orders):
+        return Script.PLAN
+    return policy if isinstance(policy, Script) else Script.NONE

@@ -47,7 +47,7 @@ def _columns(positions: Fight) -> dict[str, np.ndarray]:
     return {
         name: positions.column(name)
         for name, field in positions.fields.items()
-        if field.zone == "state" and name not in ("seed", "streams")
+        if field.zone == "state" and name not in ("seed", "streams", "progress")
     }
 
 

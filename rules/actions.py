@@ -10,6 +10,7 @@ from affray.rules.effects import card_of, in_card_range, is_helpful
 from affray.rules.fight import ACTION, Fight
 from affray.rules.jit import Span, clear, hook, inlined, kernel, named, part, prefetch
 from affray.rules.jit.lanes import LANES, lanes, lowest_bit, put
+from affray.rules.routes import UNLIMITED
 from affray.rules.slots import in_slot, slots_of
 from affray.rules.terms import MAX_CARDS, MAX_SLOTS, MAX_THINGS, NOBODY, Kind, has
 from affray.rules.terrain import (
@@ -57,6 +58,12 @@ def may_step(fight: Fight, i: int, cell: int) -> bool:
 def grasp(fight: Fight, i: int) -> int:
     """From how many steps away i can take a thing."""
     raise NotImplementedError
+
+
+@hook
+def chase_limit(fight: Fight, i: int) -> int:
+    """How long a way round foes i can take to a runner's anchor."""
+    return UNLIMITED
 
 
 @hook

@@ -11,6 +11,7 @@ from affray.rules.terrain import Terrain
 
 MAX_DICE_TERMS = 3
 STREAMS = 4
+MAX_ORDERS = 8  # in a plan, for one combatant, counting the order to fight that it starts with
 
 
 class Sizes(NamedTuple):
@@ -74,7 +75,10 @@ ENTRANT = record("who bonus rank roll won", key=np.int64)
 EVENT = record("kind round actor target", values=(np.int32, 7))
 WORK = record("epoch painted events", np.int64)
 BOX = record("left top right bottom count")
-MIND = record("listed painted done found", field=np.int64, best=np.float64)
+MIND = record("listed painted done found source forbidden", field=np.int64, best=np.float64)
+ORDER = record(
+    "deed priority first_foe last_foe cell thing round health percent allies_down runners_clear"
+)
 NOTE = record("threat planned chasers", np.float64)
 
 
@@ -99,6 +103,7 @@ class Fight(Terrain):
     words = whole_row()
     seed = state(SEED)
     streams = state(np.uint64, lambda sizes: STREAMS)
+    progress = state(np.uint8, lambda sizes: sizes.units)  # a bit for each order that is done
     head = state(HEAD)
     sides = state(SIDE, lambda sizes: 2)
     things = state(THING, lambda sizes: sizes.things)
@@ -147,6 +152,7 @@ class Fight(Terrain):
     # For scripted policies. No rule reads these.
     scripts = scratch(np.int32, lambda sizes: 2)
     outside = scratch(np.bool_, lambda sizes: sizes.units)  # whose choices come from the caller
+    orders = scratch(ORDER, lambda sizes: sizes.units * MAX_ORDERS)
     mind = scratch(MIND)
     notes = scratch(NOTE, lambda sizes: sizes.units)
     shortlist = scratch(np.int32, lambda sizes: sizes.actions + 1)

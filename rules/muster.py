@@ -5,7 +5,7 @@ import numpy as np
 from affray.rules.awareness import keep_watch
 from affray.rules.dice import Stream, pick, scramble, seed_streams
 from affray.rules.fight import Fight, begin, members, ready
-from affray.rules.jit import Record, copy, inlined, kernel
+from affray.rules.jit import Record, clear, copy, inlined, kernel
 from affray.rules.routes import DISPUTED, claim, claimant, new_base
 from affray.rules.scores import FATES, pay, reckon
 from affray.rules.slots import track
@@ -48,6 +48,7 @@ def _draw_cell(fight: Fight, spawn: Record) -> int:
 def muster(fight: Fight) -> None:
     fight.seed["episode"] += np.uint64(1)
     seed_streams(fight, scramble(fight.seed["key"], fight.seed["episode"]))
+    clear(fight.progress)
     fight.work["painted"] = new_base(fight)
     # Where the sides' zones overlap there are two orders of placing, and a coin picks one.
     count = len(fight.units)

@@ -13,7 +13,8 @@ _MIXERS = 0x2545F4914F6CDD1D, 0x1B03738712FAD5C9
 @inlined
 def position_of(fight: Fight) -> Span:
     """The words to copy to put a fight into another's position."""
-    return part(fight.words, _DICE_WORDS, len(fight.words) - _DICE_WORDS)
+    start = _DICE_WORDS + (len(fight.progress) + 7) // 8
+    return part(fight.words, start, len(fight.words) - start)
 
 
 @inlined

@@ -5,6 +5,7 @@ from affray.scenarios.arena import Arena
 from affray.scenarios.files import ScenarioLike, bundled_names, load
 from affray.scenarios.maps import Map
 from affray.scenarios.percentile import PercentileMember, PercentileRules
+from affray.scenarios.plans import Order, Plan
 from affray.scenarios.raw import RawMember, RawRules
 from affray.scenarios.schema import Scenario, Side, Thing
 
@@ -12,8 +13,10 @@ __all__ = [
     "AffrayError",
     "Arena",
     "Map",
+    "Order",
     "PercentileMember",
     "PercentileRules",
+    "Plan",
     "RawMember",
     "RawRules",
     "Scenario",

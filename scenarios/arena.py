@@ -104,11 +104,8 @@ class Arena:
 
     def member_names(self) -> dict[str, str]:
         """By agent, the name or names that it can draw."""
-        first, second = (side.members for side in self.scenario.sides)
         names = [
-            " or ".join(dict.fromkeys(sheet.name for sheet in member.sheets if sheet.name))
-            for member in (*first, *(second or first))
-            for _ in range(member.count)
+            " or ".join(drawn) for side in range(2) for drawn in self.scenario.drawn_names(side)
         ]
         return dict(zip(self.agents, names, strict=True))
 

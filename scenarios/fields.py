@@ -69,6 +69,11 @@ def ends(value: Spread) -> tuple[int, int]:
     return value if isinstance(value, tuple) else (value, value)
 
 
+def listed(value: Any) -> Any:
+    """One value stands for a list of one."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
 def choice(*options: str) -> PlainValidator:
     return PlainValidator(lambda value: look_up(value, options, "a choice here"))
 

@@ -17,7 +17,17 @@ from affray.rules.percentile.sheet import (
     max_hit_points,
 )
 from affray.rules.terms import NOBODY
-from affray.scenarios.fields import Label, Spread, choice, ends, keyword, keywords, spread, whole
+from affray.scenarios.fields import (
+    Label,
+    Spread,
+    choice,
+    ends,
+    keyword,
+    keywords,
+    listed,
+    spread,
+    whole,
+)
 from affray.scenarios.maps import MAX_MAP
 from affray.scenarios.notation import Dice, DiceField, read_dice
 from affray.scenarios.sheets import COMMON_KINDS, Card, Gear, Index, Member, Rules, Sheet, kinds
@@ -80,10 +90,6 @@ class PercentileCard(Card):
 _FISTS = Melee(damage=read_dice(UNARMED), parry=False)
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
 class PercentileSheet(Sheet):
     ruleset, required = "percentile", ("str", "con", "siz", "dex")
     con: Characteristic = 1
@@ -95,7 +101,7 @@ class PercentileSheet(Sheet):
         Mapping[SkillName, Annotated[Spread, spread(0, 999)]],
         BeforeValidator(lambda value: keywords(value) if isinstance(value, Mapping) else value),
     ] = {}
-    armor: Annotated[tuple[Armor, ...], BeforeValidator(_listed)] = ()
+    armor: Annotated[tuple[Armor, ...], BeforeValidator(listed)] = ()
     melee: Melee | None = None
     ranged: Ranged | None = None
     damage_bonus: DiceField | None = None
@@ -151,7 +157,7 @@ class PercentileRules(Rules):
     initiative: Annotated[str, choice("roll", "margin")] = "roll"
     defense: Annotated[str, choice("any-success", "match-degree")] = "any-success"
     damage_bonus: Annotated[str, choice("critical", "melee")] = "critical"
-    chase_skills: Annotated[tuple[SkillName, ...], BeforeValidator(_listed)] = ("athletics",)
+    chase_skills: Annotated[tuple[SkillName, ...], BeforeValidator(listed)] = ("athletics",)
 
     def switches(self, index: Index, sheets: list[PercentileSheet]) -> dict[str, int]:
         index.skills = self._number_skills(sheets)

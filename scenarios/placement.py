@@ -25,7 +25,9 @@ class _Group(NamedTuple):
     roles: range
 
 
-def _cell(ground: np.ndarray, point: tuple[int, int], label: str, blocked_ok: bool = False) -> int:
+def open_cell(
+    ground: np.ndarray, point: tuple[int, int], label: str, blocked_ok: bool = False
+) -> int:
     (x, y), (height, width) = point, ground.shape
     if x >= width or y >= height:
         raise ValueError(
@@ -45,9 +47,9 @@ def _groups(scenario: "Scenario", ground: np.ndarray) -> Iterator[_Group]:
             label = f"sides[{s}].members[{m}]" + (f" ({member.name!r})" if member.name else "")
             area = member.zone or side.zone
             if member.at:
-                area = _cell(ground, member.at, label)
+                area = open_cell(ground, member.at, label)
             elif area:
-                _cell(ground, area[1], f"{label}, zone", blocked_ok=True)
+                open_cell(ground, area[1], f"{label}, zone", blocked_ok=True)
             else:
                 raise ValueError(f"{label}: it has nowhere to start. Add `at` or `zone`.")
             units, roles = range(unit, unit + member.count), range(role, role + len(member.sheets))
@@ -120,7 +122,7 @@ def place(scenario: "Scenario") -> dict[str, np.ndarray]:
     """The tables that `muster` draws from. The smallest areas are filled first."""
     ground = scenario.map.ground()
     for t, thing in enumerate(scenario.things):
-        _cell(ground, thing.at, f"things[{t}] ({thing.name!r})")
+        open_cell(ground, thing.at, f"things[{t}] ({thing.name!r})")
     groups = list(_groups(scenario, ground))
     areas = _areas(groups, ground)
     zones = np.concatenate(list(areas.values()))

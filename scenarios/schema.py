@@ -1,6 +1,7 @@
 """A whole scenario, under either rule set."""
 
 import functools
+from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar
 
@@ -15,6 +16,7 @@ from affray.scenarios.fields import Label, Point, Table, Zone, choice, ends, key
 from affray.scenarios.maps import Map
 from affray.scenarios.percentile import PercentileMember, PercentileRules
 from affray.scenarios.placement import MIRRORS, place
+from affray.scenarios.plans import Plan, orders_by_member
 from affray.scenarios.raw import Damage, RawMember, RawRules
 from affray.scenarios.sheets import Index, Member, Rules, Sheet, from_library, library
 
@@ -103,6 +105,7 @@ class Scenario(Table):
     map: Map
     things: tuple[Thing, ...] = ()
     sides: Any
+    plans: tuple[Plan, ...] = ()
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -142,6 +145,13 @@ class Scenario(Table):
             look_up(self.rules.holds_field, self.side_names, "a side, for rules.holds_field")
         self.rules.switches(Index(), self.sheets)
         place(self)
+        for p, plan in enumerate(self.plans):
+            try:
+                orders_by_member(self, plan)
+                if keyword(plan.name) in (keyword(other.name) for other in self.plans[:p]):
+                    raise ValueError("another plan has this name. Rename one.")
+            except ValueError as error:
+                raise ValueError(f"plans[{p}] ({plan.name!r}): {error}") from None
         return self
 
     def __reduce__(self) -> Any:
@@ -156,6 +166,24 @@ class Scenario(Table):
     def sheets(self) -> list[Sheet]:
         """Every sheet that a combatant can draw. A combatant's `role` is a place in this list."""
         return [sheet for side in self.sides for member in side.members for sheet in member.sheets]
+
+    def drawn_names(self, side: int) -> list[tuple[str, ...]]:
+        """For each member of a side, the names that it can draw."""
+        return [
+            tuple(dict.fromkeys(sheet.name for sheet in member.sheets if sheet.name))
+            for member in self.sides[side].members or self.sides[0].members
+            for _ in range(member.count)
+        ]
+
+    def labels(self, side: int) -> list[str]:
+        """A name for each member that holds in every fight: its own, numbered if need be, or its agent."""
+        names = [drawn[0] if len(drawn) == 1 else "" for drawn in self.drawn_names(side)]
+        counts, seen, labels = Counter(names), Counter[str](), []
+        for k, name in enumerate(names):
+            seen[name] += 1
+            numbered = f"{name} {seen[name]}" if counts[name] > 1 else name
+            labels.append(numbered if name else f"{self.side_names[side]}_{k}")
+        return labels
 
     def replace(self, **changes: Any) -> "Scenario":
         """A validated copy with some top-level values changed."""

@@ -44,7 +44,7 @@ def policies(
         side, _, name = option.rpartition("=")
         try:
             sides = [look_up(side, scenario.side_names, "a side")] if side else scenario.side_names
-            chosen |= {each: resolve(name) for each in sides}
+            chosen |= {each: resolve(name, scenario.plans) for each in sides}
         except AffrayError as error:
             raise AffrayError(f"{source}: --policy {option}: {error}") from None
     return chosen

@@ -35,11 +35,11 @@ def show_exploit(result: Exploit) -> None:
     rows = [
         {
             "Playing": side,
-            "Best play earns": _signed(sign * result.value),
+            "Best play earns": _signed(result.rewards[side] + result.gains[side]),
             "It earns against a best response": _signed(result.rewards[side]),
             "The response gains": f"{result.gains[side]:.6f}",
         }
-        for sign, side in zip((1, -1), result.rewards, strict=True)
+        for side in result.rewards
     ]
     say(f"{result.policy} on {result.scenario} ({result.states:,} states)", "", *table(rows))
     say("", f"Exploitability, the mean gain: {result.exploitability:.6f}")

@@ -13,10 +13,10 @@ from affray.experiments.solver.strategies import Questioner, enter
 from affray.experiments.solver.values import Play, Sweep, evaluate, expected, new_sweep, spread
 from affray.policies.joint import set_choices
 from affray.policies.match import Match
-from affray.policies.names import PolicyLike, name_of
+from affray.policies.names import PolicyLike, name_of, resolve
 from affray.policies.solved import PLAY, SolvedPolicy
 from affray.rules.positions import position_of
-from affray.scenarios import Arena, ScenarioLike
+from affray.scenarios import Arena, Plan, ScenarioLike
 from affray.viewer.narration import Narrator
 
 
@@ -43,7 +43,7 @@ class Solution:
 @dataclass(frozen=True)
 class Exploit:
     """By the side that the policy plays: its reward against a best response, and what that
-    response gains over the game's value. `exploitability` is the mean of the two gains."""
+    response gains over the game's value. `exploitability` is the mean gain."""
 
     scenario: str
     policy: str
@@ -200,11 +200,12 @@ class Game:
 
     def exploit(self, policy: PolicyLike) -> Exploit:
         """Raises `NoOdds` for a policy whose action probabilities cannot be had."""
-        resolved = Match(self.arena, policy).policies[0]
-        rewards = {side: self.best_response(resolved, side) for side in self.arena.sides}
-        gains = {
-            side: max(sign * self.value - reward, 0.0)
-            for sign, (side, reward) in zip((1, -1), rewards.items(), strict=True)
-        }
-        name, mean = self.arena.scenario.name, sum(gains.values()) / 2
-        return Exploit(name, name_of(resolved), self.value, self.states, rewards, gains, mean)
+        resolved = resolve(policy, self.arena.scenario.plans)
+        sides = [resolved.side] if isinstance(resolved, Plan) else self.arena.sides
+        sides = [self.arena.sides[self.arena.side_number(side)] for side in sides]
+        rewards = {side: self.best_response(resolved, side) for side in sides}
+        signs = dict(zip(self.arena.sides, (1, -1), strict=True))
+        gains = {side: max(signs[side] * self.value - rewards[side], 0.0) for side in sides}
+        name, mean = self.arena.scenario.name, sum(gains.values()) / len(gains)
+        called = resolved.name if isinstance(resolved, Plan) else name_of(resolved)
+        return Exploit(name, called, self.value, self.states, rewards, gains, mean)

@@ -6,7 +6,6 @@ import numpy as np
 
 from affray.experiments.solver.graph import MAX_BRANCHES, Graph, load
 from affray.experiments.solver.values import Sweep, mix_of
-from affray.policies.decision import Policy
 from affray.policies.joint import joint_chosen, list_menus, number_choices
 from affray.policies.match import Match
 from affray.policies.names import name_of
@@ -25,7 +24,7 @@ class NoOdds(AffrayError):
     """The policy's action probabilities cannot be had."""
 
 
-def check_odds(policy: Script | Policy) -> None:
+def check_odds(policy: object) -> None:
     if not getattr(policy, "has_odds", True):
         raise NoOdds(
             f"{name_of(policy)} does not give the odds of its actions, so its exploitability"

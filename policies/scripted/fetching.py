@@ -27,6 +27,7 @@ def _is_nearest_ally(fight: Fight, i: int, cell: int) -> bool:
 def fetch(fight: Fight, i: int, may_travel: bool) -> int:
     """Take the best prize that it is the nearest ally to, or set off for it."""
     unit, kinds, best, most = fight.units[i], options(fight, i), NOBODY, 0.0
+    kinds &= ~fight.mind["forbidden"]
     if not has(kinds, Kind.TAKE):
         return NOTHING
     for t in range(len(fight.things)):

@@ -6,9 +6,21 @@ from affray.rules.jit import hook, inlined, kernel
 from affray.rules.terms import Fate
 from affray.rules.things import PRIZE_UNITS
 
+STEADY = 1e12  # as a ratio: it is under orders, and neither runs nor gives up
 _HOPELESS = 0.35  # a share of the foes' might
 _DOUBTFUL = 0.7
 _DEATHS_PER_HARM = 0.7  # the victors spread their wounds, so fewer die than the harm suggests
+
+
+@hook
+def tactician(fight: Fight, i: int, ratio: float) -> int:
+    """Its best action, where its side has this ratio of might. It uses no `forbidden` kind."""
+    raise NotImplementedError
+
+
+@hook
+def was_refused(fight: Fight, i: int) -> bool:
+    return False
 
 
 @hook
@@ -71,7 +83,7 @@ def should_run(fight: Fight, i: int, ratio: float) -> bool:
     unit = fight.units[i]
     side = unit["side"]
     if unit["band"]:
-        return True
+        return ratio < STEADY
     if unit["prize"] * fight.teams[side]["count"] >= PRIZE_UNITS:
         return ratio < _DOUBTFUL  # the prize is worth more than the combatant
     harm_done = fight.teams[side]["malice"] * toll(fight, 1 - side, ratio)

@@ -1,12 +1,12 @@
 """Moves that get somewhere: toward a cell, or toward whichever foe is the shortest walk away."""
 
 from affray.policies.scripted.choosing import NOTHING, elect, offer, open_ballot, toss
-from affray.rules.actions import is_legal, move_action, move_goal, stride
+from affray.rules.actions import is_legal, move_action, move_goal, options, stride
 from affray.rules.fight import Fight, is_active, members
 from affray.rules.jit import inlined, kernel
 from affray.rules.routes import approach, claim, claimant, new_base, paint_bodies
 from affray.rules.slots import slots_of
-from affray.rules.terms import NOBODY
+from affray.rules.terms import NOBODY, Kind, has
 from affray.rules.terrain import (
     FAR,
     NEAR,
@@ -96,13 +96,13 @@ def _beeline(fight: Fight, start: int, goal: int) -> int:
 
 
 @kernel
-def _spread_field(fight: Fight, side: int, wanted: int) -> bool:
-    """Walks from the nearest foe, spread only as far as this decision has needed."""
+def _spread_field(fight: Fight, side: int, source: int, wanted: int) -> bool:
+    """Walks from a cell, or else from the nearest foe, spread only as far as has been needed."""
     mind = fight.mind
-    if mind["found"] == 0:
-        mind["field"], mind["done"] = new_base(fight), 0
+    if mind["found"] == 0 or mind["source"] != source:
+        mind["field"], mind["source"], mind["done"], mind["found"] = new_base(fight), source, 0, 0
         for j in members(fight, 1 - side):
-            cell = fight.units[j]["cell"]
+            cell = fight.units[j]["cell"] if source == NO_CELL else source
             if is_active(fight.units[j]) and fight.field[cell] < mind["field"]:
                 fight.field[cell], fight.frontier[mind["found"]] = mind["field"], cell
                 mind["found"] += 1
@@ -119,18 +119,27 @@ def _spread_field(fight: Fight, side: int, wanted: int) -> bool:
     return fight.field[wanted] >= base
 
 
-@kernel
+@inlined
 def advance_on_foes(fight: Fight, i: int) -> int:
-    unit, j = fight.units[i], nearest_foe(fight, i)
-    if j == NOBODY:
-        return NOTHING
-    start, goal = unit["cell"], fight.units[j]["cell"]
+    j = nearest_foe(fight, i)
+    return NOTHING if j == NOBODY else _travel(fight, i, fight.units[j]["cell"], 1, NO_CELL)
+
+
+@kernel
+def head_for(fight: Fight, i: int, goal: int, keep: int) -> int:
+    """A move toward any cell, however far, if i can move now."""
+    return _travel(fight, i, goal, keep, goal) if has(options(fight, i), Kind.MOVE) else NOTHING
+
+
+@kernel
+def _travel(fight: Fight, i: int, goal: int, keep: int, source: int) -> int:
+    unit, start = fight.units[i], fight.units[i]["cell"]
     if walk(fight, goal, start) < FAR:
-        return move_toward(fight, i, goal, 1)
+        return move_toward(fight, i, goal, keep)
     waypoint = _beeline(fight, start, goal)
     if waypoint != NO_CELL:
         return move_toward(fight, i, waypoint, 0)
-    if not _spread_field(fight, unit["side"], start):
+    if not _spread_field(fight, unit["side"], source, start):
         return NOTHING
     survey_bodies(fight)
     open_ballot(fight, 0.0)

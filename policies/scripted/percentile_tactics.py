@@ -203,7 +203,7 @@ def _worth_aiming(fight: PercentileFight, i: int, shot: int) -> bool:
 @kernel
 def percentile_tactician(fight: PercentileFight, i: int, ratio: float) -> int:
     """Step out, attack, and use a move that is left over to get behind something."""
-    unit, kinds = fight.units[i], options(fight, i)
+    unit, kinds = fight.units[i], options(fight, i) & ~fight.mind["forbidden"]
     if should_run(fight, i, ratio) and not unit["moved"]:
         escape = coward(fight, i)
         if escape:

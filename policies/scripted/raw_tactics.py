@@ -2,7 +2,14 @@
 
 from affray.policies.scripted.choosing import NOTHING, elect, offer, open_ballot
 from affray.policies.scripted.fetching import fetch
-from affray.policies.scripted.morale import should_run, spared, staying_power, threat_of, toll
+from affray.policies.scripted.morale import (
+    should_run,
+    spared,
+    staying_power,
+    threat_of,
+    toll,
+    was_refused,
+)
 from affray.policies.scripted.odds import expected_damage, raw_chance
 from affray.policies.scripted.paths import advance_on_foes, nearest_foe, survey_bodies
 from affray.rules.actions import (
@@ -188,6 +195,13 @@ def would_accept(fight: RawFight, victors: int, losers_ratio: float) -> bool:
     return toll(fight, victors, losers_ratio) >= forgone
 
 
+@was_refused.register(RawFight)
+@inlined
+def _was_refused(fight: RawFight, i: int) -> bool:
+    """Its arms are down, with no offer standing."""
+    return fight.units[i]["disarmed"] == 1 and fight.units[i]["offered"] == 0
+
+
 @inlined
 def _should_surrender(fight: RawFight, side: int, ratio: float) -> bool:
     if ratio > 0.5 or not would_accept(fight, 1 - side, ratio):
@@ -198,16 +212,15 @@ def _should_surrender(fight: RawFight, side: int, ratio: float) -> bool:
 
 @kernel
 def raw_tactician(fight: RawFight, i: int, ratio: float) -> int:
-    unit, kinds = fight.units[i], options(fight, i)
-    # Arms that are down with no offer standing mean that an offer was refused.
-    refused = unit["disarmed"] and not unit["offered"]
+    unit, kinds = fight.units[i], options(fight, i) & ~fight.mind["forbidden"]
+    refused = was_refused(fight, i)
     if has(kinds, Kind.SURRENDER) and not refused and _should_surrender(fight, unit["side"], ratio):
         return action_for(fight, Kind.SURRENDER, 0)
     if has(kinds, Kind.FLEE) and should_run(fight, i, ratio):
         return action_for(fight, Kind.FLEE, 0)
     if has(kinds, Kind.REARM):
         return action_for(fight, Kind.REARM, 0)
-    attack = _best_attack(fight, i, kinds, True)
+    attack = _best_attack(fight, i, kinds, not has(fight.mind["forbidden"], Kind.MOVE))
     if attack != NOTHING and _charge_is_barred(fight, i, attack):
         attack = _best_attack(fight, i, kinds, False)
     action = NOTHING

@@ -1,6 +1,7 @@
 """Which script decides for whom, and the compiled loop that plays them."""
 
-from affray.policies.scripted.morale import might_ratio
+from affray.policies.scripted.morale import might_ratio, tactician
+from affray.policies.scripted.orders import follow_orders, runners_are_clear
 from affray.policies.scripted.percentile_tactics import (
     best_defence,
     percentile_tactician,
@@ -25,11 +26,7 @@ class Script(Term):
     SKIRMISHER = 4
     COWARD = 5
     TACTICIAN = 6
-
-
-@hook
-def tactician(fight: Fight, i: int, ratio: float) -> int:
-    raise NotImplementedError
+    PLAN = 7  # the side follows `orders`
 
 
 tactician.register(RawFight, raw_tactician)
@@ -45,7 +42,7 @@ def answer(fight: Fight, i: int, script: int, ratio: float) -> int:
 @answer.register(RawFight)
 def _reply(fight: RawFight, i: int, script: int, ratio: float) -> int:
     accepts = script != Script.AGGRESSIVE and script != Script.FOCUS
-    if script == Script.TACTICIAN:
+    if script >= Script.TACTICIAN:
         accepts = would_accept(fight, fight.units[i]["side"], 1 / ratio)
     return action_for(fight, Kind.ACCEPT if accepts else Kind.REFUSE, 0)
 
@@ -53,7 +50,7 @@ def _reply(fight: RawFight, i: int, script: int, ratio: float) -> int:
 @answer.register(PercentileFight)
 def _defend(fight: PercentileFight, i: int, script: int, ratio: float) -> int:
     defends = fight.units[i]["to_act"] == 0 or script == Script.COWARD  # its turn is over: free
-    if script == Script.TACTICIAN and not defends:
+    if script >= Script.TACTICIAN and not defends:
         defends = worth_defending(fight, i)
     return best_defence(fight, i) if defends else 0
 
@@ -64,7 +61,8 @@ def decide(fight: Fight, side: int, script: int) -> None:
     fight.mind["painted"] = fight.mind["found"] = 0
     if script != Script.AGGRESSIVE and script != Script.RANDOM:
         clear(fight.notes)
-    ratio = might_ratio(fight, side) if script == Script.TACTICIAN else 1.0
+    ratio = might_ratio(fight, side) if script >= Script.TACTICIAN else 1.0
+    runners_clear = script == Script.PLAN and runners_are_clear(fight, side)
     phase = fight.head["phase"]
     for i in members(fight, side) if fight.head["decider"] < 0 else may_be_asked(fight):
         if not is_asked(fight, i) or fight.outside[i]:
@@ -81,8 +79,10 @@ def decide(fight: Fight, side: int, script: int) -> None:
             action = skirmisher(fight, i)
         elif script == Script.COWARD:
             action = coward(fight, i)
-        else:
+        elif script == Script.TACTICIAN:
             action = tactician(fight, i, ratio)
+        else:
+            action = follow_orders(fight, i, runners_clear)
         fight.choices[i] = action
 
 

@@ -19,16 +19,22 @@ _lock = threading.Lock()
 
 
 @functools.cache
-def cache_folder() -> Path | None:
-    """Named by all kernel sources, because Numba notices edits to an entry's own file only."""
-    machine = (numba.__version__, numba.config.BOUNDSCHECK, binding.get_host_cpu_name())
-    digest = hashlib.sha256(repr(machine).encode())
+def source_digest() -> str:
+    """Of the rules and every other file that holds a kernel."""
+    digest = hashlib.sha256()
     for layer in ("rules", "policies", "agents", "envs", "experiments"):
         for path in sorted((Path(__file__).parents[2] / layer).rglob("*.py")):
             source = path.read_bytes()
             digest.update(source if layer == "rules" or b"affray.rules.jit" in source else b"")
+    return digest.hexdigest()[:16]
+
+
+@functools.cache
+def cache_folder() -> Path | None:
+    """Named by all kernel sources, because Numba notices edits to an entry's own file only."""
+    build = (numba.__version__, binding.get_host_cpu_name(), str(numba.config.BOUNDSCHECK or 0))
     home = Path(os.environ.get("AFFRAY_CACHE") or user_cache_path("affray"))
-    folder = home / digest.hexdigest()[:16]
+    folder = home / "-".join((source_digest(), *build))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

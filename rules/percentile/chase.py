@@ -1,5 +1,6 @@
 """Chases. Running and chasing are each the move, and are rolled at the end of the round."""
 
+from affray.rules.actions import chase_limit
 from affray.rules.bands import Run, band_between, is_clear, run
 from affray.rules.endings import set_fate
 from affray.rules.events import Event, emit
@@ -8,7 +9,7 @@ from affray.rules.jit import inlined, kernel
 from affray.rules.percentile.holds import end_aim, stop_running
 from affray.rules.percentile.ladder import Check, Degree, roll_skill, succeeds
 from affray.rules.percentile.sheet import Band, PercentileFight
-from affray.rules.routes import UNLIMITED, paint_bodies, way_is_open
+from affray.rules.routes import paint_bodies, way_is_open
 from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Fate
 from affray.rules.terrain import walk
@@ -54,7 +55,7 @@ def chase(fight: PercentileFight, i: int, j: int) -> None:
     unit, anchor = fight.units[i], fight.units[j]["cell"]
     end_aim(unit)
     paint_bodies(fight)
-    if way_is_open(fight, unit["side"], unit["cell"], anchor, UNLIMITED, False):
+    if way_is_open(fight, unit["side"], unit["cell"], anchor, chase_limit(fight, i), False):
         unit["quarry"], unit["chasing"] = j, 1
     else:
         emit(fight, Event.CUT_OFF, i, j, (anchor,))

@@ -1,12 +1,12 @@
 """Fleeing. Each runner has its own gap, and rolls once against all who chase it."""
 
+from affray.rules.actions import chase_limit
 from affray.rules.bands import Run, is_clear, run
 from affray.rules.dice import outruns, shuffle
 from affray.rules.endings import set_fate
 from affray.rules.events import Event, emit
 from affray.rules.fight import is_active
 from affray.rules.jit import inlined, kernel
-from affray.rules.raw.legal import CHASE_MOVES
 from affray.rules.raw.movement import head_for
 from affray.rules.raw.sheet import RawFight
 from affray.rules.routes import claimant, new_base, paint_bodies, return_to_grid, way_is_open
@@ -47,7 +47,7 @@ def run_chases(fight: RawFight) -> None:
         unit, plan = fight.units[i], fight.plans[i]
         if plan["kind"] != Kind.CHASE:
             continue
-        quarry, limit = fight.plans[plan["target"]], CHASE_MOVES * unit["speed"]
+        quarry, limit = fight.plans[plan["target"]], chase_limit(fight, i)
         if quarry["kind"] != Kind.FLEE:
             _close_in(fight, i)
         elif way_is_open(fight, unit["side"], plan["origin"], quarry["origin"], limit, False):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from affray.rules.actions import grasp, options, options_against, stride
+from affray.rules.actions import chase_limit, grasp, options, options_against, stride
 from affray.rules.awareness import is_unaware
 from affray.rules.fight import is_active, is_asked
 from affray.rules.jit import Record, inlined, part
@@ -29,6 +29,12 @@ def _steps(unit: Record) -> int:
 @inlined
 def _stride(fight: RawFight, i: int) -> int:
     return _steps(fight.units[i])
+
+
+@chase_limit.register(RawFight)
+@inlined
+def _chase_limit(fight: RawFight, i: int) -> int:
+    return CHASE_MOVES * fight.units[i]["speed"]
 
 
 @options.register(RawFight)

@@ -1,0 +1,54 @@
+"""What `tactics` and `sweep` print."""
+
+from typing import Any
+
+from affray.console import say, table
+from affray.viewer.report import nearest_in_words, number, span, title_of
+
+_COLUMNS = 8  # members whose deaths are shown
+_BAR = 30
+
+
+def _figure(measure: str, figure: Any) -> str:
+    """With half its interval's width, which keeps the table narrow."""
+    if figure["low"] is None:
+        return number(measure, figure["mean"])
+    half = number(measure, (figure["high"] - figure["low"]) / 2).strip("+%")
+    return f"{number(measure, figure['mean'])} ±{half}"
+
+
+def show_study(study: dict[str, Any]) -> None:
+    finalists = [plan for plan in study["plans"] if plan["finalist"]]
+    odds = [
+        {"#": plan["rank"], "Plan": plan["name"]}
+        | {title_of(m): _figure(m, plan["figures"][m]) for m in ("score", "survivors", "win", "tpk", "timeout")}
+        | {"Worst doctrine": plan["worst_doctrine"]}
+        for plan in finalists
+    ]
+    deaths = [
+        {"#": plan["rank"]}
+        | {label: _figure("death", d) for label, d in list(plan["deaths"].items())[:_COLUMNS]}
+        for plan in finalists
+    ]
+    mix = ", ".join(f"{name} {share:.0%}" for name, share in study["mix"].items())
+    say(
+        *study["verdict"],
+        *("", *table(odds), "", "Chance of death", *table(deaths), ""),
+        f"Best mix against an enemy who adapts: {mix}.",
+        f"Ranked by {study['goal']}. {len(study['plans'])} plans were tried, and these played"
+        f" {finalists[0]['fights']:,} fresh fights each. Seed {study['seed']}; 95% intervals.",
+    )
+
+
+def show_sweep(sweep: dict[str, Any]) -> None:
+    outcome, means = sweep["outcome"], [point["mean"] for point in sweep["points"]]
+    low, high = min(0, *means), max(0, *means)
+    rows = [
+        point["setting"]
+        | {title_of(outcome): number(outcome, point["mean"]), "95% interval": span(outcome, point)}
+        | {"Timeout": number("timeout", point["timeout"])}
+        | {"": "#" * round(_BAR * (point["mean"] - low) / ((high - low) or 1))}
+        for point in sweep["points"]
+    ]
+    title = f"{sweep['scenario']}, for {sweep['side']}: {sweep['fights']:,} fights a setting"
+    say(f"{title}, seed {sweep['seed']}.", "", *table(rows), "", *nearest_in_words(sweep))

@@ -1,0 +1,128 @@
+"""A batch of fights, and playing one piece of it. The piece is what an executor hands out."""
+
+import functools
+import hashlib
+import inspect
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from affray.policies.match import Match
+from affray.policies.names import name_of
+from affray.policies.plans import Orders
+from affray.policies.scripted.scripts import Script, play_on
+from affray.rules.errors import AffrayError
+from affray.rules.fight import Fight
+from affray.rules.jit import copy, entry, inlined, part, record
+from affray.rules.muster import muster, seed_fight
+from affray.rules.positions import position_of
+from affray.rules.scores import pay
+
+OUTCOME = record("ending winner rounds", np.int16, rewards=(np.float64, 2))
+_EFFORT = (
+    2_400_000  # combatants times `max_rounds` in a compiled chunk: about a twentieth of a second
+)
+
+
+class Results(NamedTuple):
+    """A row for each fight. `fates` has a column for each combatant."""
+
+    outcomes: np.ndarray
+    fates: np.ndarray
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Runs `first` to `first + fights` of a seed, from the set-up or from a snapshot's `position`."""
+
+    match: Match  # which supplies the arena and the policies, and is not itself played
+    seed: int
+    fights: int
+    first: int = 0
+    position: np.ndarray | None = None
+
+    @property
+    def thread_safe(self) -> bool:
+        return all(
+            isinstance(policy, Script | Orders) or getattr(policy, "thread_safe", False)
+            for policy in self.match.policies
+        )
+
+    def chunks(self) -> range:
+        """The first run of each. They depend on the batch alone, so that saved ones can be reused."""
+        arena = self.match.arena
+        size = _EFFORT // (len(arena.agents) * arena.scenario.max_rounds)
+        if not self.match.scripted:
+            size = 1 if self.thread_safe else min(size, 16)
+        return range(self.first, self.first + self.fights, max(min(size, 1 << 14), 1))
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """It changes with anything that could change a result, the policies' source included."""
+        digest = hashlib.sha256(repr((self.match.arena.scenario.model_dump(), self.seed)).encode())
+        digest.update(b"" if self.position is None else self.position.tobytes())
+        for policy in self.match.policies:
+            digest.update(_identity(policy))
+        return digest.hexdigest()
+
+
+def _identity(policy: Any) -> bytes:
+    if isinstance(policy, Script | Orders):
+        return repr(policy.plan if isinstance(policy, Orders) else policy).encode()
+    try:
+        source = inspect.getfile(policy if inspect.isfunction(policy) else type(policy))
+        return pickle.dumps(policy) + Path(source).read_bytes()
+    except (pickle.PicklingError, AttributeError, TypeError, OSError):
+        raise AffrayError(
+            f"A run with the policy {name_of(policy)} cannot be saved, because a change to it could"
+            " not be noticed. Define it at the top level of a module."
+        ) from None
+
+
+@inlined
+def _tally(fight: Fight, n: int, outcomes: np.ndarray, fates: np.ndarray) -> None:
+    head, outcome = fight.head, outcomes[n]
+    outcome["ending"], outcome["winner"] = head["ending"], head["winner"]
+    outcome["rounds"] = head["round"]
+    for side in range(2):
+        outcome["rewards"][side] = pay(fight, side)
+    for i in range(len(fight.units)):
+        fates[n, i] = fight.units[i]["fate"]
+
+
+@entry
+def _play(
+    fight: Fight,
+    seed: np.uint64,
+    first: int,
+    position: np.ndarray,
+    outcomes: np.ndarray,
+    fates: np.ndarray,
+) -> None:
+    for n in range(len(outcomes)):
+        seed_fight(fight, seed, first + n)
+        muster(fight)
+        if len(position):
+            copy(position_of(fight), part(position, 0, len(position)), 0)
+        play_on(fight)
+        _tally(fight, n, outcomes, fates)
+
+
+def play_chunk(batch: Batch, first: int, count: int) -> Results:
+    match = batch.match.sibling()
+    results = Results(np.zeros(count, OUTCOME), np.zeros((count, len(match.arena.agents)), np.int8))
+    position = np.array([] if batch.position is None else batch.position, np.int64)
+    if match.scripted:
+        _play(match.fight, np.uint64(batch.seed), first, position, *results)
+        return results
+    for n in range(count):
+        match.reset(batch.seed, first + n)
+        if len(position):
+            position_of(match.fight)[:] = position
+        while not match.over:
+            match.step()
+        _tally(match.fight, n, *results)
+    return results

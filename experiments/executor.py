@@ -1,0 +1,145 @@
+"""The one place where fights are handed out: to local threads, or to a Dask cluster."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from typing import Any
+
+import numpy as np
+
+from affray.experiments.checkpoints import Checkpoint
+from affray.experiments.chunks import Batch, Results, play_chunk
+from affray.rules.errors import AffrayError
+from affray.rules.jit.cache import source_digest
+from affray.rules.play import seed_number
+
+MAX_FIGHTS = 10**10
+_CONNECT_SECONDS = 10
+
+Progress = Callable[[int], object] | None
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def check_fights(fights: Any, most: int = MAX_FIGHTS) -> int:
+    if not isinstance(fights, int | np.integer) or not 1 <= fights <= most:
+        raise AffrayError(f"The number of fights runs from 1 to {most:,}, not {fights!r}.")
+    return int(fights)
+
+
+def _play_remotely(code: str, batch: Batch, first: int, count: int) -> Results:
+    if code != source_digest():
+        raise AffrayError(
+            "A worker has another version of Affray. Install the same one everywhere."
+        )
+    return play_chunk(batch, first, count)
+
+
+def _finished(results: Results) -> Future[Results]:
+    future: Future[Results] = Future()
+    future.set_result(results)
+    return future
+
+
+class Executor:
+    """The numbers are the same however they are played.
+
+    `scheduler` is the address of a Dask scheduler. With a `checkpoint` file, finished chunks are
+    saved, and a repeated run plays only the rest.
+    """
+
+    def __init__(
+        self,
+        threads: int | None = None,
+        scheduler: str | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+    ) -> None:
+        if threads is not None and threads not in range(1, 1025):
+            raise AffrayError(f"The number of threads runs from 1 to 1024, not {threads!r}.")
+        self.threads, self.scheduler, self.checkpoint = (
+            threads or all_cores(),
+            scheduler,
+            checkpoint,
+        )
+
+    def seed(self, seed: int | None) -> int:
+        """The user's seed or a fresh one, which a checkpoint remembers."""
+        number = int(seed_number(seed))
+        if seed is not None or self.checkpoint is None:
+            return number
+        with closing(Checkpoint(self.checkpoint)) as saved:
+            return saved.seed(number)
+
+    def play(self, batches: Sequence[Batch], progress: Progress = None) -> list[Results]:
+        """Each batch's results, whole."""
+        pieces: list[list[Results]] = [[] for _ in batches]
+        for number, results in self.stream(batches, progress):
+            pieces[number].append(results)
+        return [Results(*map(np.concatenate, zip(*some, strict=True))) for some in pieces]
+
+    def stream(
+        self, batches: Sequence[Batch], progress: Progress = None
+    ) -> Iterator[tuple[int, Results]]:
+        """Each chunk's results in order, with its batch's number. `progress` is told of its fights."""
+        with ExitStack() as stack:
+            saved = self.checkpoint and stack.enter_context(closing(Checkpoint(self.checkpoint)))
+            submit, window = self._cluster(stack) if self.scheduler else self._threads(stack)
+            pending: deque[tuple[int, int, bool, Any]] = deque()
+
+            def collect() -> tuple[int, Results]:
+                number, first, is_new, future = pending.popleft()
+                results = future.result()
+                if saved and is_new:
+                    saved.put(batches[number], first, results)
+                if progress:
+                    progress(len(results.fates))
+                return number, results
+
+            for number, batch in enumerate(batches):
+                chunks = batch.chunks()
+                for first in chunks:
+                    count = min(chunks.step, chunks.stop - first)
+                    known = saved.get(batch, first, count) if saved else None
+                    future = _finished(known) if known else submit(batch, first, count)
+                    pending.append((number, first, not known, future))
+                    while pending and (len(pending) >= window or pending[0][3].done()):
+                        yield collect()
+            while pending:
+                yield collect()
+
+    def _threads(self, stack: ExitStack) -> tuple[Callable[..., Any], int]:
+        pool, warm = ThreadPoolExecutor(self.threads), set()
+        stack.callback(pool.shutdown, cancel_futures=True)
+
+        def submit(batch: Batch, first: int, count: int) -> Future[Results]:
+            if not batch.thread_safe or self.threads == 1:
+                return _finished(play_chunk(batch, first, count))
+            kind = (batch.match.arena.rules, batch.match.scripted)
+            if kind not in warm:  # compile in this thread, where Ctrl-C can reach it
+                warm.add(kind)
+                play_chunk(batch, first, 0)
+            return pool.submit(play_chunk, batch, first, count)
+
+        return submit, 4 * self.threads
+
+    def _cluster(self, stack: ExitStack) -> tuple[Callable[..., Any], int]:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise AffrayError('A scheduler needs Dask: pip install ".[cluster]".') from None
+        try:
+            client = Client(self.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise AffrayError(
+                f"The scheduler {self.scheduler} cannot be reached: {error}"
+            ) from None
+        stack.enter_context(client)
+
+        def submit(batch: Batch, first: int, count: int) -> Any:
+            return client.submit(_play_remotely, source_digest(), batch, first, count, pure=False)
+
+        return submit, 4 * max(sum(client.nthreads().values()), 4)

@@ -1,0 +1,38 @@
+"""Where a study's fights start: a scenario's set-up, or a snapshot from the middle of one."""
+
+import os
+from typing import TypeAlias
+
+from affray.experiments.chunks import Batch
+from affray.policies.match import Match
+from affray.policies.names import Policies
+from affray.rules.positions import position_of
+from affray.scenarios import Arena, ScenarioLike
+from affray.scenarios.snapshot import Snapshot
+
+Start: TypeAlias = ScenarioLike | Snapshot
+
+
+def load_start(start: Start) -> Start:
+    """A `.json` file is a snapshot."""
+    is_file = isinstance(start, str | os.PathLike) and os.fspath(start).lower().endswith(".json")
+    return Snapshot.load(start) if is_file else start  # type: ignore[arg-type]
+
+
+class Setting:
+    def __init__(self, start: Start) -> None:
+        start = load_start(start)
+        self.arena = Arena(start.scenario if isinstance(start, Snapshot) else start)
+        self.position = start.position(self.arena) if isinstance(start, Snapshot) else None
+
+    def batch(self, policies: Policies, seed: int, fights: int, first: int = 0) -> Batch:
+        return Batch(Match(self.arena, policies), seed, fights, first, self.position)
+
+    def example(self, seed: int = 0, policies: Policies = None, record: bool = False) -> Match:
+        """One fight, ready to play."""
+        match = Match(self.arena, policies, record)
+        match.reset(seed)
+        if self.position is not None:
+            position_of(match.fight)[:] = self.position
+            match.events.clear()
+        return match

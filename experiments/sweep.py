@@ -1,0 +1,96 @@
+"""Vary one or two fields of a scenario, and see what that does to the outcome."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from affray.experiments.executor import Executor, Progress, check_fights
+from affray.experiments.measures import Measures, estimate
+from affray.experiments.setting import Setting
+from affray.policies.names import Policies
+from affray.rules.errors import AffrayError
+from affray.scenarios import ScenarioLike, load
+from affray.scenarios.changes import changed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+MAX_SETTINGS = 400
+MAX_FIGHTS = 10**6
+_AT_ONCE = 16  # settings whose results are held together
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Each point has its `setting`, and the outcome's `mean`, `low` and `high`."""
+
+    scenario: str
+    side: str
+    outcome: str
+    seed: int
+    fights: int
+    fields: dict[str, list[Any]]
+    points: list[dict[str, Any]]
+    target: float | None
+    nearest: dict[str, Any] | None
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, **asdict(self)}
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {**point["setting"], self.outcome: point["mean"]}
+            | {key: point[key] for key in ("low", "high", "timeout")}
+            for point in self.points
+        ]
+
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows())
+
+
+def sweep(
+    scenario: ScenarioLike,
+    vary: Mapping[str, Sequence[Any]],
+    outcome: str = "tpk",
+    side: str | None = None,
+    target: float | None = None,
+    policies: Policies = None,
+    fights: int = 10_000,
+    seed: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress = None,
+) -> Sweep:
+    """`vary` gives the values of fields such as `foes.count`. All settings share one seed."""
+    scenario, executor = load(scenario), executor or Executor()
+    fights, seed = check_fights(fights, MAX_FIGHTS), executor.seed(seed)
+    if len(vary) not in (1, 2) or not 1 <= math.prod(map(len, vary.values())) <= MAX_SETTINGS:
+        raise AffrayError(f"Vary one or two fields, over 1 to {MAX_SETTINGS} settings in all.")
+    if target is not None and not math.isfinite(target):
+        raise AffrayError(f"The target must be a number, not {target}.")
+    base = Setting(scenario).arena
+    own = 0 if side is None else base.side_number(side)
+    outcome = Measures(base, own).name(outcome)
+    settings = [
+        dict(zip(vary, values, strict=True)) for values in itertools.product(*vary.values())
+    ]
+    variants = [changed(scenario, setting) for setting in settings]  # so any mistake shows at once
+    points = []
+    for start in range(0, len(settings), _AT_ONCE):
+        places = [Setting(variant) for variant in variants[start : start + _AT_ONCE]]
+        played = executor.play([place.batch(policies, seed, fights) for place in places], progress)
+        for setting, place, results in zip(settings[start:], places, played, strict=False):
+            measures = Measures(place.arena, own).of(results)
+            if outcome not in measures:
+                raise AffrayError(f"With {setting}, there is no {outcome}. Measure something else.")
+            timeout = float(measures["timeout"].mean())
+            points.append({"setting": setting, **estimate(measures[outcome]), "timeout": timeout})
+    nearest = None if target is None else min(points, key=lambda point: abs(point["mean"] - target))
+    fields = {name: list(values) for name, values in vary.items()}
+    return Sweep(
+        scenario.name, base.sides[own], outcome, seed, fights, fields, points, target, nearest
+    )

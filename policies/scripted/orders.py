@@ -1,0 +1,228 @@
+"""Carrying out a plan. Orders say what to do, and the other scripts supply the skill."""
+
+from affray.policies.scripted.choosing import NOTHING, elect, offer, open_ballot
+from affray.policies.scripted.morale import STEADY, tactician, was_refused
+from affray.policies.scripted.odds import expected_damage
+from affray.policies.scripted.paths import head_for, survey_bodies
+from affray.policies.scripted.simple import aggressive, coward, focus
+from affray.rules.actions import (
+    action_for,
+    can_play,
+    card_action,
+    chase_limit,
+    is_legal,
+    options,
+    options_against,
+)
+from affray.rules.effects import card_of
+from affray.rules.fight import MAX_ORDERS, Fight, has_body, is_active, members
+from affray.rules.jit import Record, Term, inlined, kernel
+from affray.rules.routes import way_is_open
+from affray.rules.slots import in_slot
+from affray.rules.terms import MAX_CARDS, NOBODY, Effect, Fate, Kind, has
+from affray.rules.terrain import in_reach
+
+_LEAVING = 1 << Kind.MOVE | 1 << Kind.CHASE | 1 << Kind.TAKE
+_IGNORED = 1000.0  # as planned damage, it makes a foe look not worth another blow
+
+
+class Deed(Term):
+    NONE = 0
+    FIGHT = 1
+    HOLD = 2
+    GO = 3
+    FLEE = 4
+    COVER = 5
+    FETCH = 6
+    AID = 7
+    SURRENDER = 8
+
+
+class Priority(Term):
+    BEST = 0
+    NEAREST = 1
+    WEAKEST = 2
+    STAYERS = 3
+    CHASE_RUNNERS = 4
+    SHOOT_RUNNERS = 5
+    NAMED = 6
+
+
+@inlined
+def _order(fight: Fight, i: int, n: int) -> Record:
+    return fight.orders[i * MAX_ORDERS + n]
+
+
+@kernel
+def _in_force(fight: Fight, i: int, runners_clear: bool) -> int:
+    """The last order whose trigger holds. The first has none."""
+    unit, latest = fight.units[i], 0
+    tally = fight.sides[unit["side"]]["tally"]
+    fallen = tally[Fate.DOWN] + tally[Fate.DYING] + tally[Fate.DEAD]
+    for n in range(1, MAX_ORDERS):
+        order = _order(fight, i, n)
+        if order["deed"] == Deed.NONE:
+            break
+        hurt = (
+            unit["health"] <= order["health"]
+            and 100 * unit["health"] <= order["percent"] * unit["max_health"]
+        )
+        due = fight.head["round"] >= order["round"] and fallen >= order["allies_down"]
+        if hurt and due and (runners_clear or not order["runners_clear"]):
+            latest = n
+    return latest
+
+
+@kernel
+def runners_are_clear(fight: Fight, side: int) -> bool:
+    """Everyone who is to flee without waiting has got away or fallen."""
+    for i in members(fight, side):
+        if (
+            is_active(fight.units[i])
+            and _order(fight, i, _in_force(fight, i, False))["deed"] == Deed.FLEE
+        ):
+            return False
+    return True
+
+
+@kernel
+def _hunt_runners(fight: Fight, i: int, shooting: bool) -> int:
+    unit, kinds = fight.units[i], options(fight, i)
+    open_ballot(fight, 0.0)
+    for k in range(fight.setup["slots"]):
+        j = in_slot(fight, i, 1 - unit["side"], k)
+        if j == NOBODY or not is_active(fight.units[j]) or fight.units[j]["band"] == 0:
+            continue
+        fit, runner = kinds & options_against(fight, i, j), fight.units[j]
+        if has(fit, Kind.SHOOT):
+            harm = min(expected_damage(fight, i, Kind.SHOOT, j) / runner["health"], 1.0)
+            offer(fight, action_for(fight, Kind.SHOOT, k), harm + (10.0 if shooting else 0.0))
+        if has(fit, Kind.CHASE):
+            survey_bodies(fight)
+            if way_is_open(
+                fight, unit["side"], unit["cell"], runner["cell"], chase_limit(fight, i), False
+            ):
+                value = 2 + (1 + runner["band"] / 8) / (1 + fight.notes[j]["chasers"])
+                offer(fight, action_for(fight, Kind.CHASE, k), value)
+    action = elect(fight, i)
+    if action != NOTHING and fight.actions[action]["kind"] == Kind.CHASE:
+        fight.notes[in_slot(fight, i, 1 - unit["side"], fight.actions[action]["slot"])][
+            "chasers"
+        ] += 1
+    return action
+
+
+@kernel
+def _go_for(fight: Fight, i: int, order: Record) -> int:
+    """Strike one of the named foes, or make for the first who is still standing its ground."""
+    kinds, quarry = options(fight, i), NOBODY
+    open_ballot(fight, 0.0)
+    for k in range(fight.setup["slots"]):
+        j = in_slot(fight, i, 1 - fight.units[i]["side"], k)
+        if order["first_foe"] <= j <= order["last_foe"] and is_active(fight.units[j]):
+            quarry = j if quarry == NOBODY and fight.units[j]["band"] == 0 else quarry
+            for kind in (Kind.ATTACK, Kind.SHOOT):
+                if has(kinds & options_against(fight, i, j), kind):
+                    offer(fight, action_for(fight, kind, k), expected_damage(fight, i, kind, j))
+    action = elect(fight, i)
+    if action == NOTHING and quarry != NOBODY and has(kinds, Kind.ATTACK):
+        return head_for(fight, i, fight.units[quarry]["cell"], 1)
+    return action
+
+
+@kernel
+def _spare_the_runners(fight: Fight, i: int) -> int:
+    foes, stayers = members(fight, 1 - fight.units[i]["side"]), False
+    for j in foes:
+        stayers |= is_active(fight.units[j]) and fight.units[j]["band"] == 0
+    for j in foes:
+        fight.notes[j]["planned"] += _IGNORED * (stayers and fight.units[j]["band"] > 0)
+    action = _with_skill(fight, i, int(stayers) << Kind.CHASE)
+    for j in foes:
+        fight.notes[j]["planned"] -= _IGNORED * (stayers and fight.units[j]["band"] > 0)
+    return action
+
+
+@inlined
+def _with_skill(fight: Fight, i: int, forbidden: int) -> int:
+    """As the tactician would, but never losing its nerve."""
+    fight.mind["forbidden"] = forbidden
+    action = tactician(fight, i, STEADY)
+    fight.mind["forbidden"] = 0
+    return action
+
+
+@kernel
+def _fight_as_told(fight: Fight, i: int, order: Record) -> int:
+    priority, action = order["priority"], NOTHING
+    if priority == Priority.NEAREST:
+        return aggressive(fight, i)
+    if priority == Priority.WEAKEST:
+        return focus(fight, i)
+    if priority == Priority.STAYERS:
+        return _spare_the_runners(fight, i)
+    if priority == Priority.NAMED:
+        action = _go_for(fight, i, order)
+    elif priority != Priority.BEST:
+        action = _hunt_runners(fight, i, priority == Priority.SHOOT_RUNNERS)
+    return _with_skill(fight, i, 0) if action == NOTHING else action
+
+
+@kernel
+def _tend(fight: Fight, i: int) -> int:
+    """Help the worst-off ally that it has the means to help, or go to it."""
+    unit, patient, worst = fight.units[i], NOBODY, 1.0
+    open_ballot(fight, 0.0)
+    for k in range(fight.setup["slots"]):
+        j = in_slot(fight, i, unit["side"], k)
+        if j == NOBODY or not has_body(fight.units[j]) or fight.units[j]["band"]:
+            continue
+        share = fight.units[j]["health"] / fight.units[j]["max_health"]
+        able = fight.units[j]["fate"] == Fate.DYING and has(options(fight, i), Kind.AID)
+        if able and has(options_against(fight, i, j), Kind.AID):
+            offer(fight, action_for(fight, Kind.AID, k), 2 - share)
+        for c in range(MAX_CARDS if has(options(fight, i), Kind.CARD) and share < 1 else 0):
+            if unit["uses"][c] and card_of(fight, unit, c)["effect"] == Effect.HEAL:
+                able |= card_of(fight, unit, c)["range"] > 0
+                if can_play(fight, i, c, j):
+                    offer(fight, card_action(fight, c, k), 1 - share)
+        if able and share < worst:
+            patient, worst = j, share
+    action = elect(fight, i)
+    if action == NOTHING and patient != NOBODY:
+        return head_for(fight, i, fight.units[patient]["cell"], 1)
+    return action
+
+
+@kernel
+def follow_orders(fight: Fight, i: int, runners_clear: bool) -> int:
+    unit, n = fight.units[i], _in_force(fight, i, runners_clear)
+    order, action = _order(fight, i, n), NOTHING
+    deed, goal = order["deed"], order["cell"]
+    done = fight.progress[i] >> n & 1 == 1
+    if deed == Deed.FLEE or (deed == Deed.COVER and runners_clear):
+        # Where running is only the move, or is not possible, the action goes on fighting.
+        action = coward(fight, i)
+        surrenders = fight.actions[action]["kind"] == Kind.SURRENDER
+        return _with_skill(fight, i, _LEAVING) if action == 0 or surrenders else action
+    if deed == Deed.HOLD or deed == Deed.COVER:
+        if goal != NOBODY and goal != unit["cell"]:
+            action = head_for(fight, i, goal, 0)
+        return _with_skill(fight, i, _LEAVING) if action == NOTHING else action
+    if deed == Deed.SURRENDER and not done:
+        done = was_refused(fight, i)
+        if not done and has(options(fight, i), Kind.SURRENDER):
+            action = action_for(fight, Kind.SURRENDER, 0)
+    elif deed == Deed.GO and not done:
+        done = in_reach(fight, unit["cell"], goal)
+        action = NOTHING if done else head_for(fight, i, goal, 0)
+    elif deed == Deed.FETCH:
+        thing, take = fight.things[order["thing"]], action_for(fight, Kind.TAKE, order["thing"])
+        if thing["holder"] == NOBODY:
+            action = take if is_legal(fight, i, take) else head_for(fight, i, thing["cell"], 0)
+        elif thing["holder"] == i and has(options(fight, i), Kind.FLEE) and thing["worth"] > 0:
+            action = action_for(fight, Kind.FLEE, 0)
+    elif deed == Deed.AID:
+        action = _tend(fight, i)
+    fight.progress[i] |= int(done) << n
+    return _fight_as_told(fight, i, order) if action == NOTHING else action

@@ -1,0 +1,85 @@
+"""A scenario with some fields changed, each named by a dotted path.
+
+max_rounds            rules.declare          party.malice
+party.armor           every member of the side
+foes.Orc.count        the members of that name, or at that place from 0
+foes.Orc.melee.damage
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from affray.rules.errors import AffrayError
+from affray.scenarios.fields import keyword, look_up
+from affray.scenarios.schema import RULESETS, Scenario, Side
+
+_PLACING = ("at", "zone", "count")
+
+
+def read_values(text: str) -> Sequence[Any]:
+    """`2..8`, `10..50..5` with a step, or a list such as `light,heavy` or `0.5,1`."""
+    if span := re.fullmatch(r"\s*([+-]?\d{1,9})\.\.([+-]?\d{1,9})(?:\.\.([1-9]\d{0,8}))?\s*", text):
+        return range(int(span[1]), int(span[2]) + 1, int(span[3] or 1))
+    return list(dict.fromkeys(_value(word.strip()) for word in text.split(",") if word.strip()))
+
+
+def _value(word: str) -> Any:
+    if re.fullmatch(r"[+-]?\d{1,9}", word):
+        return int(word)
+    if re.fullmatch(r"[+-]?\d*\.\d+", word):
+        return float(word)
+    return {"true": True, "false": False}.get(word.lower(), word)
+
+
+def _set(table: dict[str, Any], path: list[str], value: Any) -> None:
+    *parents, key = map(keyword, path)
+    for parent in parents:
+        if not isinstance(table.get(parent) or {}, dict):
+            raise AffrayError(f"`{parent}` has no fields to vary.")
+        table[parent] = dict(table.get(parent) or {})
+        table = table[parent]
+    table[key] = value
+
+
+def _set_on_side(scenario: Scenario, side: dict[str, Any], path: list[str], value: Any) -> None:
+    if keyword(path[0]) in Side.model_fields:
+        _set(side, path, value)
+        return
+    members = side.get("members")
+    if not members:
+        raise AffrayError(f"{side['name']} mirrors the other side. Vary that one.")
+    names = [member.get("name", str(m)) for m, member in enumerate(members)]
+    if len(path) > 1 and keyword(path[0]) not in RULESETS[scenario.ruleset].member.model_fields:
+        places = [str(m) for m in range(len(members))]
+        name, path = look_up(path[0], [*names, *places], f"a member of {side['name']}"), path[1:]
+        members = [
+            member
+            for member, *aliases in zip(members, names, places, strict=True)
+            if name in aliases
+        ]
+    elif keyword(path[0]) == "count" and len(members) > 1:
+        raise AffrayError(
+            f"say whose count: {side['name']}.NAME.count, with one of {', '.join(names)}."
+        )
+    for member in members:
+        for sheet in (member, *(() if keyword(path[0]) in _PLACING else member.get("one_of", ()))):
+            _set(sheet, path, value)
+    if keyword(path[0]) == "count" and value == 0:
+        side["members"] = [member for member in side["members"] if member.get("count") != 0]
+
+
+def changed(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:
+    data = scenario.model_dump(exclude_unset=True)
+    sides = {keyword(side["name"]): side for side in data["sides"]}
+    try:
+        for field, value in changes.items():
+            first, *rest = field.split(".")
+            if rest and keyword(first) not in ("rules", "map"):
+                _set_on_side(scenario, sides[look_up(first, [*sides], "a side")], rest, value)
+            else:
+                _set(data, [first, *rest], value)
+        return Scenario(**data)
+    except AffrayError as error:
+        setting = ", ".join(f"{field}={value}" for field, value in changes.items())
+        raise AffrayError(f"{scenario.name} with {setting}: {error}") from None

@@ -1,0 +1,114 @@
+"""Plans, as they are written in a scenario: an order for each member, perhaps with a trigger."""
+
+import re
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+from pydantic import BeforeValidator, PlainValidator, model_validator
+
+from affray.rules.fight import MAX_ORDERS
+from affray.scenarios.fields import (
+    Label,
+    Point,
+    Table,
+    choice,
+    keyword,
+    listed,
+    look_up,
+    whole,
+    whole_number,
+)
+from affray.scenarios.placement import open_cell
+
+if TYPE_CHECKING:
+    from affray.scenarios.schema import Scenario
+
+DEEDS = ("fight", "hold", "go", "flee", "cover", "fetch", "aid", "surrender")
+PRIORITIES = ("best", "nearest", "weakest", "stayers", "chase_runners", "shoot_runners")
+_NEEDS = {"go": "at", "fetch": "thing"}
+_TAKES = {
+    "at": ("hold", "go", "cover"),
+    "thing": ("fetch",),
+    "target": ("fight", "go", "fetch", "aid"),
+}
+
+
+def _health(value: Any) -> int | str:
+    if isinstance(value, str) and (share := re.fullmatch(r"\s*([0-9]{1,3})\s*%\s*", value)):
+        return f"{whole_number(share[1], 1, 100)}%"
+    return whole_number(value, 1, 10_000)
+
+
+class Trigger(Table):
+    """It holds when all of its parts do."""
+
+    round: Annotated[int, whole(1, 10_000)] = 0
+    health: Annotated[int | str, PlainValidator(_health)] = 0
+    allies_down: Annotated[int, whole(1, 10_000)] = 0
+    runners_clear: bool = False
+
+
+class Order(Table):
+    who: Annotated[tuple[Label, ...], BeforeValidator(listed)] = ()
+    do: Annotated[str, choice(*DEEDS)]
+    target: Label = "best"
+    at: Point | None = None
+    thing: Label | None = None
+    when: Trigger | None = None
+
+    @model_validator(mode="after")
+    def _has_what_it_needs(self) -> Self:
+        if self.do in _NEEDS and getattr(self, _NEEDS[self.do]) is None:
+            raise ValueError(f"`{self.do}` needs `{_NEEDS[self.do]}`. Add it.")
+        for key, deeds in _TAKES.items():
+            if key in self.model_fields_set and self.do not in deeds:
+                raise ValueError(f"`{key}` goes with {', '.join(deeds)}, not with {self.do}.")
+        return self
+
+
+class Plan(Table):
+    """A member follows the last of its orders whose trigger holds. With none, it fights."""
+
+    name: Label
+    side: Label
+    orders: tuple[Order, ...] = ()
+
+
+def _aliases(scenario: "Scenario", side: int) -> dict[str, list[int]]:
+    known: dict[str, list[int]] = {}
+    labels, drawn = scenario.labels(side), scenario.drawn_names(side)
+    for k, (label, names) in enumerate(zip(labels, drawn, strict=True)):
+        shared = names if len(names) == 1 else ()
+        for alias in dict.fromkeys((label, *shared, f"{scenario.side_names[side]}_{k}")):
+            known.setdefault(alias, []).append(k)
+    return known
+
+
+def members_named(scenario: "Scenario", side: int, name: str) -> list[int]:
+    """Places on a side, from a label such as `Orc 2`, an agent such as `foes_1`, or `Orc` for all."""
+    known = _aliases(scenario, side)
+    return known[look_up(name, known, f"a member of {scenario.side_names[side]}")]
+
+
+def orders_by_member(scenario: "Scenario", plan: Plan) -> tuple[int, list[list[Order]]]:
+    """The plan's side, and each of its members' orders. It raises if the plan does not fit."""
+    side = scenario.side_names.index(look_up(plan.side, scenario.side_names, "a side"))
+    own = _aliases(scenario, side)
+    orders: list[list[Order]] = [[] for _ in scenario.labels(side)]
+    for order in plan.orders:
+        if order.at:
+            open_cell(scenario.map.ground(), order.at, "at")
+        if order.thing:
+            look_up(order.thing, [thing.name for thing in scenario.things], "a thing on the map")
+        if keyword(order.target) not in PRIORITIES:
+            look_up(
+                order.target, [*PRIORITIES, *_aliases(scenario, 1 - side)], "a priority or a foe"
+            )
+        if order.do == "surrender" and scenario.ruleset != "raw":
+            raise ValueError("the percentile system has no surrender.")
+        what = f"a member of {scenario.side_names[side]}"
+        named = {k for who in order.who for k in own.get(who) or own[look_up(who, own, what)]}
+        for k in named or range(len(orders)):
+            orders[k].append(order)
+    if max(map(len, orders)) >= MAX_ORDERS:
+        raise ValueError(f"a member may have at most {MAX_ORDERS - 1} orders.")
+    return side, orders
