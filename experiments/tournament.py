@@ -1,0 +1,263 @@
+"""A round robin. Each pair of policies plays the same seeded fights from both sides."""
+
+import csv
+import io
+import itertools
+import math
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import special
+
+from affray.experiments.ratings import bradley_terry, nash_averaging
+from affray.experiments.simulate import Interval, all_cores
+from affray.experiments.simulate import _chunks as play_fights
+from affray.policies.human import Human
+from affray.policies.match import Match
+from affray.policies.names import SCRIPTS, PolicyLike, name_of, resolve
+from affray.policies.scripted.scripts import Script
+from affray.rules.errors import AffrayError
+from affray.rules.play import seed_number
+from affray.rules.terms import Ending
+from affray.scenarios import Arena, Scenario, ScenarioLike
+from affray.viewer.heatmap import heat_map
+from affray.viewer.output import whole_file
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+MAX_FIGHTS = 10**6  # a pair's results are all held, to be matched by seed
+_OF_A_POLICY = ("rank", "nash_average", "nash_weight", "rating", "exploitability")
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """How one policy did against another, over both seatings.
+
+    `payoff` is half its lead in reward, which in a zero-sum scenario is just its `reward`.
+    `wins`, `losses` and `timeouts` are shares of the fights.
+    """
+
+    payoff: float
+    interval: Interval | None
+    reward: float
+    wins: float
+    losses: float
+    timeouts: float
+
+
+@dataclass(frozen=True)
+class Standing:
+    """From `payoff` to `timeouts`, these are means over its opponents."""
+
+    rank: int
+    nash_average: float
+    nash_weight: float
+    rating: float
+    payoff: float
+    interval: Interval | None
+    wins: float
+    timeouts: float
+    exploitability: float | None
+    why_no_exploitability: str | None
+
+
+@dataclass(frozen=True)
+class Standings:
+    """`policies` and `pairings[policy][opponent]` are in order of rank. `fights` is per seating."""
+
+    scenario: str
+    seed: int
+    fights: int
+    policies: dict[str, Standing]
+    pairings: dict[str, dict[str, Pairing]]
+
+    def as_dict(self) -> dict[str, Any]:
+        def plain(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+            return {key: list(value) if type(value) is tuple else value for key, value in fields}
+
+        return {"format": FORMAT, **asdict(self, dict_factory=plain)}
+
+    def table(self) -> "pd.DataFrame":
+        """A row for each policy."""
+        import pandas as pd
+
+        rows = {name: _flat(standing) for name, standing in self.policies.items()}
+        numbers = dict.fromkeys(("payoff_low", "payoff_high", "exploitability"), float)
+        return pd.DataFrame.from_dict(rows, orient="index").astype(numbers).rename_axis("policy")
+
+    def write_csv(self, path: str | os.PathLike[str]) -> None:
+        """A row for each policy and opponent, which ends with the policy's standing."""
+        rows = [
+            {"format": FORMAT, "scenario": _not_a_formula(self.scenario), "seed": self.seed}
+            | {"fights": self.fights}
+            | {"policy": _not_a_formula(name), "opponent": _not_a_formula(opponent)}
+            | _flat(pairing)
+            | {column: getattr(standing, column) for column in _OF_A_POLICY}
+            for name, standing in self.policies.items()
+            for opponent, pairing in self.pairings[name].items()
+        ]
+        text = io.StringIO()
+        writer = csv.DictWriter(text, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+        with whole_file(path, ".csv") as file:
+            file.write(text.getvalue().encode())
+
+    def write_heat_map(self, path: str | os.PathLike[str]) -> None:
+        cells = {
+            (name, opponent): (pairing.payoff, pairing.interval)
+            for name, row in self.pairings.items()
+            for opponent, pairing in row.items()
+        }
+        notes = [
+            f"{self.fights:,} fights from each side, seed {self.seed}.",
+            "With 95% intervals. Bold where the interval leaves out 0.",
+        ]
+        title = f"{self.scenario}: the row's payoff against the column"
+        with whole_file(path, ".svg") as file:
+            file.write(heat_map(title, notes, list(self.policies), cells))
+
+
+def _flat(result: Pairing | Standing) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in asdict(result).items():
+        if key == "interval":
+            flat["payoff_low"], flat["payoff_high"] = value or (None, None)
+        else:
+            flat[key] = value
+    return flat
+
+
+def _not_a_formula(name: str) -> str:
+    """A spreadsheet would work out a cell that starts with one of these."""
+    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
+
+
+def total_fights(policies: Sequence[PolicyLike] | None, fights: int) -> int:
+    """What the numbers given to `progress` add up to."""
+    return math.perm(len(SCRIPTS if policies is None else policies), 2) * fights
+
+
+def _entrants(policies: Sequence[PolicyLike] | None) -> dict[str, Any]:
+    policies = list(SCRIPTS) if policies is None else policies
+    if isinstance(policies, str) or not isinstance(policies, Sequence) or len(policies) < 2:
+        raise AffrayError("A tournament needs a list of two or more policies.")
+    entrants: dict[str, Any] = {}
+    for number, given in enumerate(policies):
+        policy = resolve(given)
+        if isinstance(policy, Human):
+            raise AffrayError("`human` cannot enter a tournament. Use `affray fight` to play.")
+        typed = given if isinstance(given, str) and not isinstance(policy, Script) else None
+        name = "".join(filter(str.isprintable, typed or name_of(policy))).strip()
+        if given in policies[:number] or policy in entrants.values():
+            raise AffrayError(f"The policy {name!r} is entered twice. Name each one once.")
+        # Different functions can share a name, as all lambdas do.
+        labels = itertools.chain([name], (f"{name} ({k})" for k in itertools.count(2)))
+        entrants[next(label for label in labels if label not in entrants)] = policy
+    return entrants
+
+
+def _interval(by_seed: np.ndarray) -> Interval | None:
+    """Fights that share a seed are correlated, so the unit of sampling is the seed."""
+    if (count := len(by_seed)) < 2:
+        return None
+    half = special.stdtrit(count - 1, 0.975) * by_seed.std(ddof=1) / math.sqrt(count)
+    return float(by_seed.mean() - half), float(by_seed.mean() + half)
+
+
+def _pairing(first: np.ndarray, second: np.ndarray) -> tuple[Pairing, np.ndarray]:
+    """From a policy's results as the first side and as the second. Also its payoff by seed."""
+    own = (first["rewards"][:, 0] + second["rewards"][:, 1]) / 2
+    by_seed = (own - (first["rewards"][:, 1] + second["rewards"][:, 0]) / 2) / 2
+    pairing = Pairing(
+        payoff=float(by_seed.mean()),
+        interval=_interval(by_seed),
+        reward=float(own.mean()),
+        wins=float(np.mean([first["winner"] == 0, second["winner"] == 1])),
+        losses=float(np.mean([first["winner"] == 1, second["winner"] == 0])),
+        timeouts=float(np.mean([seat["ending"] == Ending.TIMEOUT for seat in (first, second)])),
+    )
+    return pairing, by_seed
+
+
+def _exploit(scenario: Scenario, policies: list[Any]) -> list[tuple[float | None, str | None]]:
+    """For each policy, its exploitability or the reason why it has none."""
+    from affray.experiments.solver import Game, NoOdds, Unsolvable
+
+    try:
+        game = Game(scenario)
+    except Unsolvable as error:
+        return [(None, str(error))] * len(policies)
+    found: list[tuple[float | None, str | None]] = []
+    for policy in policies:
+        try:
+            found.append((float(game.exploit(policy).exploitability), None))
+        except (NoOdds, Unsolvable) as error:
+            found.append((None, str(error)))
+    return found
+
+
+def tournament(
+    scenario: ScenarioLike,
+    policies: Sequence[PolicyLike] | None = None,
+    fights: int = 1000,
+    seed: int | None = None,
+    threads: int | None = None,
+    exploit: bool = True,
+    progress: Callable[[int], object] | None = None,
+) -> Standings:
+    """Each seating plays the fights that `simulate` would. The default is all of the scripts."""
+    if not isinstance(fights, int | np.integer) or not 1 <= fights <= MAX_FIGHTS:
+        raise AffrayError(f"The number of fights runs from 1 to {MAX_FIGHTS:,}, not {fights!r}.")
+    if threads is not None and threads not in range(1, 1025):
+        raise AffrayError(f"The number of threads runs from 1 to 1024, not {threads!r}.")
+    arena, seed, fights = Arena(scenario), int(seed_number(seed)), int(fights)
+    entrants = _entrants(policies)
+    names, players, n = list(entrants), list(entrants.values()), len(entrants)
+
+    def play(first: int, second: int) -> np.ndarray:
+        match = Match(arena, dict(zip(arena.sides, (players[first], players[second]), strict=True)))
+        pieces = []
+        for results, _ in play_fights(match, seed, fights, threads or all_cores()):
+            pieces.append(results)
+            if progress:
+                progress(len(results))
+        return np.concatenate(pieces)
+
+    pairings: dict[tuple[int, int], Pairing] = {}
+    payoffs, points, overall = np.zeros((n, n)), np.zeros((n, n)), np.zeros((n, fights))
+    for a, b in itertools.combinations(range(n), 2):
+        seatings = {a: play(a, b), b: play(b, a)}
+        for i, j in (a, b), (b, a):
+            pairing, by_seed = _pairing(seatings[i], seatings[j])
+            pairings[i, j], payoffs[i, j] = pairing, pairing.payoff
+            points[i, j] = fights * (1 + pairing.wins - pairing.losses)  # no winner is half each
+            overall[i] += by_seed / (n - 1)
+
+    ratings, (weights, averages) = bradley_terry(points), nash_averaging(payoffs)
+    exploited = _exploit(arena.scenario, players) if exploit else [(None, None)] * n
+    # Rounded, so that policies which play alike stay in the order of entry.
+    ranked = sorted(range(n), key=lambda i: (-averages[i].round(9), -ratings[i].round(3)))
+    rows = {i: {names[j]: pairings[i, j] for j in ranked if j != i} for i in ranked}
+    standings = {
+        names[i]: Standing(
+            rank=rank,
+            nash_average=float(averages[i]),
+            nash_weight=float(weights[i]),
+            rating=float(ratings[i]),
+            payoff=float(overall[i].mean()),
+            interval=_interval(overall[i]),
+            wins=sum(pairing.wins for pairing in rows[i].values()) / (n - 1),
+            timeouts=sum(pairing.timeouts for pairing in rows[i].values()) / (n - 1),
+            exploitability=exploited[i][0],
+            why_no_exploitability=exploited[i][1],
+        )
+        for rank, i in enumerate(ranked, 1)
+    }
+    by_name = {names[i]: row for i, row in rows.items()}
+    return Standings(arena.scenario.name, seed, fights, standings, by_name)
