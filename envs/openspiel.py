@@ -1,0 +1,299 @@
+"""A scenario as an OpenSpiel game, with explicit chance.
+
+The players are the two sides, and an action is one choice for each member who is asked. A state
+is a position with no dice in it. Wherever a step can end in more than one position, a chance node
+picks between them. A side's rewards for the whole fight are paid at its end.
+"""
+
+import hashlib
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from affray.policies.match import Match
+from affray.rules import dice, play
+from affray.rules.errors import AffrayError
+from affray.rules.fight import Fight
+from affray.rules.jit import entry
+from affray.rules.positions import forget_the_past, position_of
+from affray.rules.terms import NOBODY, Kind, has
+from affray.scenarios import Arena, Scenario, ScenarioLike, load
+from affray.scenarios.fields import ends
+from affray.viewer.board import draw_fight
+
+try:
+    import pyspiel
+except ModuleNotFoundError as error:
+    raise ImportError('The bridge needs OpenSpiel: pip install "affray[openspiel]"') from error
+
+MAX_COMBATANTS = 16
+MAX_JOINT_ACTIONS = 200_000
+MAX_OUTCOMES = 20_000  # ways that the dice can fall in one step
+_MEMORY = 2**27  # roughly the bytes of outcomes that are kept
+_DECISIONS = 4  # the most that a round can need for each combatant
+Outcomes = list[tuple[bytes, float]]
+
+
+@entry
+def _tidy(fight: Fight) -> None:
+    """Nothing is collected before the end, so `paid` must go on holding the payoff at the start."""
+    first, second = fight.sides[0]["paid"], fight.sides[1]["paid"]
+    forget_the_past(fight)
+    fight.sides[0]["paid"], fight.sides[1]["paid"] = first, second
+
+
+def _menu(arena: Arena) -> list[int]:
+    """The actions less some that no mask will offer. OpenSpiel's tables have a column for each."""
+    kinds = int(arena.tables["setup"]["allowed"][0]) | 1 << Kind.HOLD
+    kinds |= has(kinds, Kind.SURRENDER) * (1 << Kind.ACCEPT | 1 << Kind.REFUSE)
+    sheets: list[Any] = arena.sheets
+    speed = max(ends(sheet.speed)[1] for sheet in sheets)
+    counts = {Kind.TAKE: len(arena.scenario.things), Kind.CARD: max(len(s.cards) for s in sheets)}
+
+    def fits(action: Any, name: str) -> bool:
+        if action["kind"] == Kind.MOVE:
+            dx, dy = (abs(int(step)) for step in name.partition(":")[2].split(","))
+            return dx < arena.width and dy < arena.height and max(dx, dy) <= speed
+        return action["detail"] < counts.get(action["kind"], 1)
+
+    actions = zip(arena.tables["actions"], arena.action_names, strict=True)
+    return [n for n, (a, name) in enumerate(actions) if has(kinds, a["kind"]) and fits(a, name)]
+
+
+class _Referee:
+    """One fight, put into whichever position is asked about."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.arena = arena = Arena(scenario)
+        if len(arena.agents) > MAX_COMBATANTS:
+            raise AffrayError(f"{scenario.name}: use {MAX_COMBATANTS} combatants at most.")
+        self.match, self.menu = Match(arena), _menu(arena)
+        self.fight, self._words = self.match.fight, position_of(self.match.fight)
+        self.blank = self._words.tobytes()
+        self.match.reset(0)
+        self.simultaneous = self.fight.head["asked"] == 0b11
+        self.in_turns = self.fight.head["decider"] != NOBODY
+        members = 1 if self.in_turns else max(map(len, arena.members))
+        self.joint_actions = len(self.menu) ** members
+        if self.joint_actions > MAX_JOINT_ACTIONS:
+            raise AffrayError(
+                f"{scenario.name}: {members} members with {len(self.menu)} actions each make over"
+                f" {MAX_JOINT_ACTIONS:,} joint actions. Use fewer members, or set [rules] actions."
+            )
+        self.starts = self._outcomes(self.blank, play.start)
+        # A tree of histories meets each position many times. Large answers are kept less long.
+        steps = _MEMORY // len(self.blank) // max(len(self.starts), 16)
+        self.step = lru_cache(steps)(self._step)
+        self.asked = lru_cache(2**16)(lambda at: [self.stand(at).asked(s) for s in (0, 1)])
+        self.legal = lru_cache(2**22 // self.joint_actions)(self._legal)
+
+    def stand(self, position: bytes) -> Match:
+        self._words[:] = np.frombuffer(position, self._words.dtype)
+        return self.match
+
+    def _outcomes(self, position: bytes, move: Callable[[Fight], None]) -> Outcomes:
+        fight, ways = self.stand(position).fight, itertools.count(1)
+
+        def play_one() -> None:
+            if next(ways) > MAX_OUTCOMES:  # here, as a chance that underflows is never yielded
+                raise AffrayError(
+                    f"{self.arena.scenario.name}: the dice of one step can fall in over"
+                    f" {MAX_OUTCOMES:,} ways. Use fewer members, with fixed places and sheets."
+                )
+            move(fight)
+            _tidy(fight)
+
+        chances: dict[bytes, float] = defaultdict(float)
+        for chance in dice.outcomes(fight, play_one):
+            chances[self._words.tobytes()] += chance
+        return list(chances.items())
+
+    def _place_value(self, side: int, i: int) -> int:
+        """A joint action is a number with a digit for each member, or one digit if in turns."""
+        return 1 if self.in_turns else len(self.menu) ** (i - self.arena.members[side].start)
+
+    def _legal(self, position: bytes, side: int) -> list[int]:
+        digits = []
+        for i in self.asked(position)[side]:
+            mask = self.stand(position).observe(i, 1)[1][0]
+            assert mask[self.menu].sum() == mask.sum(), "a legal action is not on the menu"
+            digits.append((mask[self.menu].nonzero()[0] * self._place_value(side, i)).tolist())
+        return sorted(map(sum, itertools.product(*digits)))
+
+    def choices(self, position: bytes, side: int, action: int) -> dict[int, int]:
+        places = {i: self._place_value(side, i) for i in self.asked(position)[side]}
+        return {i: self.menu[action // place % len(self.menu)] for i, place in places.items()}
+
+    def _step(self, position: bytes, actions: tuple[int, ...]) -> Outcomes:
+        """`actions` has one for each side. That of a side which is not asked is ignored."""
+        self.fight.choices[:] = 0
+        for side, action in enumerate(actions):
+            if self.asked(position)[side] and action not in self.legal(position, side):
+                raise AffrayError(f"{self.arena.sides[side]} cannot take action {action} now.")
+            for i, choice in self.choices(position, side, action).items():
+                self.fight.choices[i] = choice
+        return self._outcomes(position, play.step)
+
+    def largest_return(self) -> float:
+        teams, scenario = self.arena.tables["teams"], self.arena.scenario
+        swings = np.ptp(teams["worth"], axis=1) + sum(abs(t.worth) for t in scenario.things)
+        health = max(self.stand(at).fight.units["max_health"].max() for at, _ in self.starts)
+        damage = float(health) * teams["count"][::-1] * (scenario.max_rounds + 1)  # with healing
+        most = swings + abs(teams["malice"]) * swings[::-1] + abs(teams["damage_reward"]) * damage
+        return float(most.max()) or 1.0
+
+
+class State(pyspiel.State):
+    """OpenSpiel copies and pickles the attributes: a position, and any actions awaiting dice."""
+
+    def __init__(self, game: "Game") -> None:
+        super().__init__(game)
+        self.position: bytes = game.referee.blank
+        self.pending: tuple[int, ...] | None = ()
+
+    _referee = property(lambda self: self.get_game().referee)
+
+    def _outcomes(self) -> Outcomes:
+        referee = self._referee
+        return referee.step(self.position, self.pending) if self.pending else referee.starts
+
+    def current_player(self) -> int:
+        if self.pending is not None:
+            return pyspiel.PlayerId.CHANCE
+        first, second = self._referee.asked(self.position)
+        if first and second:
+            return pyspiel.PlayerId.SIMULTANEOUS
+        return 0 if first else 1 if second else pyspiel.PlayerId.TERMINAL
+
+    def is_terminal(self) -> bool:
+        return self.current_player() == pyspiel.PlayerId.TERMINAL
+
+    def returns(self) -> list[float]:
+        fight = self._referee.stand(self.position).fight
+        return list(play.collect(fight)) if self.is_terminal() else [0.0, 0.0]
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        return [(number, chance) for number, (_, chance) in enumerate(self._outcomes())]
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return self._referee.legal(self.position, player)
+
+    def _apply_action(self, action: int) -> None:
+        if self.current_player() >= 0:
+            self._apply_actions([action, action])
+        elif self.pending is not None and action in range(len(self._outcomes())):
+            self.position, self.pending = self._outcomes()[action][0], None
+        else:
+            raise AffrayError(f"{action} cannot be applied now. Two sides need `apply_actions`.")
+
+    def _apply_actions(self, actions: Sequence[int]) -> None:
+        if self.pending is not None or self.is_terminal() or len(actions) != 2:
+            raise AffrayError("Give one action for each side, and only when a side is asked.")
+        outcomes, self.pending = self._referee.step(self.position, tuple(actions)), tuple(actions)
+        if len(outcomes) == 1:
+            self.position, self.pending = outcomes[0][0], None
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player == pyspiel.PlayerId.CHANCE:
+            return f"outcome {action}"
+        arena, choices = self._referee.arena, self._referee.choices(self.position, player, action)
+        return "; ".join(f"{arena.agents[i]} {arena.action_names[a]}" for i, a in choices.items())
+
+    def __str__(self) -> str:
+        """Solvers tell states apart by their text, so a digest stands for what is not drawn."""
+        if self.pending == ():
+            return "Before the fight"
+        match, digest = self._referee.stand(self.position), hashlib.sha256(self.position)
+        rolling = f", rolling for {self.pending}" if self.pending else ""
+        heading = f"Round {match.round}{rolling} ({digest.hexdigest()[:16]})"
+        return "\n".join([heading, *draw_fight(match.arena, match.fight)])
+
+
+class _Observer:
+    """An information state is the history. An observation is the position, or the envs' rows."""
+
+    def __init__(self, referee: _Referee, recalls: bool) -> None:
+        self.referee, self.recalls, arena = referee, recalls, referee.arena
+        rows = np.zeros((max(map(len, arena.members)), len(arena.observation_names)), np.float32)
+        self.tensor = None if recalls else rows.ravel()
+        self.dict = {} if recalls else {"members": rows}
+
+    def set_from(self, state: State, player: int) -> None:
+        members = self.referee.arena.members[player]
+        for rows in self.dict.values():
+            rows[:] = 0
+            if state.position != self.referee.blank:
+                match = self.referee.stand(state.position)
+                rows[: len(members)] = match.observe(members.start, len(members))[0]
+
+    def string_from(self, state: State, player: int) -> str:
+        known = f"after {state.history_str()}" if self.recalls else str(state)
+        return f"{self.referee.arena.sides[player]}: {known}"
+
+
+class Game(pyspiel.Game):
+    """Its states share one fight to work in, so each thread needs a game of its own."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.referee = referee = _Referee(scenario)
+        kinds, most = pyspiel.GameType, referee.largest_return()
+        zero_sum = all(side.malice == 1 and not side.damage_reward for side in scenario.sides)
+        digest = hashlib.sha256(repr(scenario).encode()).hexdigest()[:8]
+        words, dynamics = re.findall("[a-z0-9]+", scenario.name.lower()), kinds.Dynamics
+        kind = kinds(
+            short_name="_".join(["affray", *words, digest]),
+            long_name=f"Affray: {scenario.name}",
+            dynamics=dynamics.SIMULTANEOUS if referee.simultaneous else dynamics.SEQUENTIAL,
+            chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
+            information=kinds.Information.PERFECT_INFORMATION,
+            utility=kinds.Utility.ZERO_SUM if zero_sum else kinds.Utility.GENERAL_SUM,
+            reward_model=kinds.RewardModel.TERMINAL,
+            max_num_players=2,
+            min_num_players=2,
+            provides_information_state_string=True,
+            provides_information_state_tensor=False,
+            provides_observation_string=True,
+            provides_observation_tensor=True,
+        )
+        info = pyspiel.GameInfo(
+            num_distinct_actions=referee.joint_actions,
+            max_chance_outcomes=MAX_OUTCOMES,
+            num_players=2,
+            min_utility=-most,  # `value_iteration` takes the two bounds to be opposites
+            max_utility=most,
+            utility_sum=0.0 if zero_sum else None,
+            max_game_length=_DECISIONS * len(referee.arena.agents) * scenario.max_rounds + 1,
+        )
+        super().__init__(kind, info, {})
+
+    def __reduce__(self) -> Any:
+        return load_game, (self.referee.arena.scenario,)
+
+    def new_initial_state(self) -> State:
+        return State(self)
+
+    def make_py_observer(self, kind: Any = None, params: Any = None) -> _Observer:
+        return _Observer(self.referee, getattr(kind, "perfect_recall", False))
+
+
+def load_game(scenario: ScenarioLike) -> Game:
+    """It is registered too, because OpenSpiel restores a saved state by its game's name."""
+    loaded = load(scenario)
+
+    class Registered(Game):  # OpenSpiel drops a factory after Python exits: only a class survives
+        def __init__(self, params: Any = None) -> None:
+            super().__init__(loaded)
+
+    game = Registered()
+    pyspiel.register_game(game.get_type(), Registered)
+    return game
+
+
+def register(scenario: ScenarioLike) -> str:
+    """The name for `pyspiel.load_game`. It ends in a digest, so two scenarios never share one."""
+    return load_game(scenario).get_type().short_name
