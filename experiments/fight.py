@@ -1,21 +1,34 @@
 """One fight, told as it goes."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
-from affray.policies.match import Match
+from affray.experiments.setting import Setting, Start
 from affray.policies.names import Policies, name_of, script_of
+from affray.rules.errors import AffrayError
 from affray.rules.play import seed_number
-from affray.scenarios import Arena, ScenarioLike
+from affray.scenarios.roster import write_roster
+from affray.scenarios.snapshot import Snapshot
 from affray.viewer.board import describe_recovery, describe_rosters, draw_fight
 from affray.viewer.narration import Narrator
 
 
 class Fight:
-    def __init__(self, scenario: ScenarioLike, policies: Policies = None, seed: int | None = None):
-        self.match = Match(Arena(scenario), policies, record=True)
+    """With `rounds`, it pauses after that many."""
+
+    def __init__(
+        self,
+        start: Start,
+        policies: Policies = None,
+        seed: int | None = None,
+        rounds: int | None = None,
+    ) -> None:
         self.seed = int(seed_number(seed))
+        self.match = Setting(start).example(self.seed, policies, record=True)
+        self._pause = math.inf if rounds is None else self.match.round + rounds
         self.lines: list[str] = []
 
     def narrate(self) -> Iterator[list[str]]:
@@ -27,20 +40,29 @@ class Fight:
 
     def _play(self) -> Iterator[list[str]]:
         match, arena = self.match, self.match.arena
-        match.reset(self.seed)
         sides = [f"{s} ({name_of(p)})" for s, p in zip(arena.sides, match.policies, strict=True)]
         title = f"{arena.scenario.name}, seed {self.seed}: {' against '.join(sides)}"
         yield [title, "", *draw_fight(arena, match.fight)]
         narrator = Narrator(arena, match.fight)
         watched = [s for s, policy in enumerate(match.policies) if not script_of(policy)]
-        while not match.over:
+        while not match.over and match.round < self._pause:
             number = match.round
             match.step()
             if match.round != number or any(match.asked(side) for side in watched):
                 yield narrator.tell(match.events)
                 match.events.clear()
         yield narrator.tell(match.events)
+        if not match.over:
+            yield ["", f"Paused before round {match.round}.", *draw_fight(arena, match.fight)]
         yield ["", *describe_rosters(arena, match.fight), *describe_recovery(arena, match.fight)]
+
+    def write_roster(self, side: str, path: Path) -> None:
+        write_roster(self.match.arena, self.match.fight, side, path)
+
+    def write_snapshot(self, path: Path) -> None:
+        if self.match.over:
+            raise AffrayError(f"{path}: not written, because the fight ended before the pause.")
+        Snapshot.of(self.match.arena, self.match.fight).save(path)
 
     def as_dict(self) -> dict[str, Any]:
         outcome = self.match.outcome

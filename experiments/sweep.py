@@ -75,11 +75,16 @@ def sweep(
     base = Setting(scenario).arena
     own = 0 if side is None else base.side_number(side)
     outcome = Measures(base, own).name(outcome)
+    is_share = outcome not in ("score", "survivors", "rounds")
+    if is_share and target is not None and not 0 <= target <= 1:
+        raise AffrayError(
+            f"A chance runs from 0 to 1. For {target:g} in a hundred, write {target:g}%."
+        )
     settings = [
         dict(zip(vary, values, strict=True)) for values in itertools.product(*vary.values())
     ]
     variants = [changed(scenario, setting) for setting in settings]  # so any mistake shows at once
-    points = []
+    points: list[dict[str, Any]] = []
     for start in range(0, len(settings), _AT_ONCE):
         places = [Setting(variant) for variant in variants[start : start + _AT_ONCE]]
         played = executor.play([place.batch(policies, seed, fights) for place in places], progress)

@@ -1,7 +1,5 @@
 """A round robin. Each pair of policies plays the same seeded fights from both sides."""
 
-import csv
-import io
 import itertools
 import math
 import os
@@ -10,21 +8,20 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import special
 
+from affray.experiments.chunks import Batch
+from affray.experiments.executor import Executor, check_fights
+from affray.experiments.intervals import Interval, of_mean
 from affray.experiments.ratings import bradley_terry, nash_averaging
-from affray.experiments.simulate import Interval, all_cores
-from affray.experiments.simulate import _chunks as play_fights
 from affray.policies.human import Human
 from affray.policies.match import Match
 from affray.policies.names import SCRIPTS, PolicyLike, name_of, resolve
 from affray.policies.scripted.scripts import Script
 from affray.rules.errors import AffrayError
-from affray.rules.play import seed_number
 from affray.rules.terms import Ending
 from affray.scenarios import Arena, Scenario, ScenarioLike
 from affray.viewer.heatmap import heat_map
-from affray.viewer.output import whole_file
+from affray.viewer.output import whole_file, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,20 +90,15 @@ class Standings:
     def write_csv(self, path: str | os.PathLike[str]) -> None:
         """A row for each policy and opponent, which ends with the policy's standing."""
         rows = [
-            {"format": FORMAT, "scenario": _not_a_formula(self.scenario), "seed": self.seed}
+            {"format": FORMAT, "scenario": self.scenario, "seed": self.seed}
             | {"fights": self.fights}
-            | {"policy": _not_a_formula(name), "opponent": _not_a_formula(opponent)}
+            | {"policy": name, "opponent": opponent}
             | _flat(pairing)
             | {column: getattr(standing, column) for column in _OF_A_POLICY}
             for name, standing in self.policies.items()
             for opponent, pairing in self.pairings[name].items()
         ]
-        text = io.StringIO()
-        writer = csv.DictWriter(text, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
-        with whole_file(path, ".csv") as file:
-            file.write(text.getvalue().encode())
+        write_csv(path, rows)
 
     def write_heat_map(self, path: str | os.PathLike[str]) -> None:
         cells = {
@@ -133,11 +125,6 @@ def _flat(result: Pairing | Standing) -> dict[str, Any]:
     return flat
 
 
-def _not_a_formula(name: str) -> str:
-    """A spreadsheet would work out a cell that starts with one of these."""
-    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
-
-
 def total_fights(policies: Sequence[PolicyLike] | None, fights: int) -> int:
     """What the numbers given to `progress` add up to."""
     return math.perm(len(SCRIPTS if policies is None else policies), 2) * fights
@@ -162,21 +149,16 @@ def _entrants(policies: Sequence[PolicyLike] | None) -> dict[str, Any]:
     return entrants
 
 
-def _interval(by_seed: np.ndarray) -> Interval | None:
-    """Fights that share a seed are correlated, so the unit of sampling is the seed."""
-    if (count := len(by_seed)) < 2:
-        return None
-    half = special.stdtrit(count - 1, 0.975) * by_seed.std(ddof=1) / math.sqrt(count)
-    return float(by_seed.mean() - half), float(by_seed.mean() + half)
-
-
 def _pairing(first: np.ndarray, second: np.ndarray) -> tuple[Pairing, np.ndarray]:
-    """From a policy's results as the first side and as the second. Also its payoff by seed."""
+    """From a policy's results as the first side and as the second. Also its payoff by seed.
+
+    Fights that share a seed are correlated, so the unit of sampling is the seed.
+    """
     own = (first["rewards"][:, 0] + second["rewards"][:, 1]) / 2
     by_seed = (own - (first["rewards"][:, 1] + second["rewards"][:, 0]) / 2) / 2
     pairing = Pairing(
         payoff=float(by_seed.mean()),
-        interval=_interval(by_seed),
+        interval=of_mean(by_seed),
         reward=float(own.mean()),
         wins=float(np.mean([first["winner"] == 0, second["winner"] == 1])),
         losses=float(np.mean([first["winner"] == 1, second["winner"] == 0])),
@@ -207,32 +189,25 @@ def tournament(
     policies: Sequence[PolicyLike] | None = None,
     fights: int = 1000,
     seed: int | None = None,
-    threads: int | None = None,
+    executor: Executor | None = None,
     exploit: bool = True,
     progress: Callable[[int], object] | None = None,
 ) -> Standings:
     """Each seating plays the fights that `simulate` would. The default is all of the scripts."""
-    if not isinstance(fights, int | np.integer) or not 1 <= fights <= MAX_FIGHTS:
-        raise AffrayError(f"The number of fights runs from 1 to {MAX_FIGHTS:,}, not {fights!r}.")
-    if threads is not None and threads not in range(1, 1025):
-        raise AffrayError(f"The number of threads runs from 1 to 1024, not {threads!r}.")
-    arena, seed, fights = Arena(scenario), int(seed_number(seed)), int(fights)
+    arena, executor = Arena(scenario), executor or Executor()
+    seed, fights = executor.seed(seed), check_fights(fights, MAX_FIGHTS)
     entrants = _entrants(policies)
     names, players, n = list(entrants), list(entrants.values()), len(entrants)
 
-    def play(first: int, second: int) -> np.ndarray:
-        match = Match(arena, dict(zip(arena.sides, (players[first], players[second]), strict=True)))
-        pieces = []
-        for results, _ in play_fights(match, seed, fights, threads or all_cores()):
-            pieces.append(results)
-            if progress:
-                progress(len(results))
-        return np.concatenate(pieces)
+    def batch(*seated: int) -> Batch:
+        sides = {side: players[k] for side, k in zip(arena.sides, seated, strict=True)}
+        return Batch(Match(arena, sides), seed, fights)
 
     pairings: dict[tuple[int, int], Pairing] = {}
     payoffs, points, overall = np.zeros((n, n)), np.zeros((n, n)), np.zeros((n, fights))
     for a, b in itertools.combinations(range(n), 2):
-        seatings = {a: play(a, b), b: play(b, a)}
+        first, second = executor.play([batch(a, b), batch(b, a)], progress)
+        seatings = {a: first.outcomes, b: second.outcomes}
         for i, j in (a, b), (b, a):
             pairing, by_seed = _pairing(seatings[i], seatings[j])
             pairings[i, j], payoffs[i, j] = pairing, pairing.payoff
@@ -251,7 +226,7 @@ def tournament(
             nash_weight=float(weights[i]),
             rating=float(ratings[i]),
             payoff=float(overall[i].mean()),
-            interval=_interval(overall[i]),
+            interval=of_mean(overall[i]),
             wins=sum(pairing.wins for pairing in rows[i].values()) / (n - 1),
             timeouts=sum(pairing.timeouts for pairing in rows[i].values()) / (n - 1),
             exploitability=exploited[i][0],

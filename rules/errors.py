@@ -11,6 +11,7 @@ class AffrayError(ValueError):
 def suggestion(typed: object, known: Iterable[str]) -> str:
     """The likely fix for a name that is not among those known."""
     names = list(known)
-    if close := get_close_matches(str(typed).strip().lower(), names, n=1):
-        return f"Did you mean {close[0]!r}?"
+    folded = {name.lower(): name for name in reversed(names)}
+    if close := get_close_matches(str(typed).strip().lower()[:200], folded, n=1):
+        return f"Did you mean {folded[close[0]]!r}?"
     return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}."

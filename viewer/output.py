@@ -1,10 +1,12 @@
 """Writing a result file whole or not at all."""
 
+import csv
+import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from affray.rules.errors import AffrayError
 
@@ -32,3 +34,18 @@ def whole_file(path: str | os.PathLike[str], suffix: str) -> Iterator[BinaryIO]:
     finally:
         if os.path.exists(partial):
             partial.unlink()
+
+
+def as_text(cell: Any) -> Any:
+    """A spreadsheet would work out a cell that starts like a formula."""
+    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if risky else cell
+
+
+def write_csv(path: str | os.PathLike[str], rows: Sequence[Mapping[str, Any]]) -> None:
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        map(as_text, row) for row in (rows[0], *(row.values() for row in rows))
+    )
+    with whole_file(path, ".csv") as file:
+        file.write(text.getvalue().encode("utf-8-sig"))  # Excel needs the mark to read UTF-8

@@ -128,10 +128,10 @@ def study_page(study: Mapping[str, Any]) -> bytes:
     charts = [
         _section(
             title_of(measure),
-            "Each plan against the doctrine that does it most harm.",
+            "Each plan against the doctrine that does it most harm. Further right is better.",
             _bars(measure, {plan["name"]: plan["figures"][key] for plan in finalists}, best),
         )
-        for measure, key in ({goal: "goal"} | {"survivors": "survivors"}).items()
+        for measure, key in {"survivors": "survivors", goal: "goal"}.items()
     ]
     dropped = '<p class="note">These rest on the few fights that ruled them out.</p>' + _odds(
         others

@@ -8,10 +8,16 @@ from typing import Any
 
 from numba.core import event
 
+from pathlib import Path
+from affray.viewer.output import check_target, whole_file, write_csv
+from affray.scenarios.snapshot import Snapshot
+from affray.scenarios.roster import with_roster
 from affray import scenarios
 from affray.policies.names import resolve
 from affray.rules.errors import AffrayError
 from affray.scenarios.fields import look_up
+
+_inputs: list[str] = []  # the rosters and snapshots that have been read
 
 
 class _Compiling(event.Listener):
@@ -30,24 +36,72 @@ def announce_compiling() -> None:
     event.register("numba:compile", _Compiling())
 
 
-def load(scenario: str) -> scenarios.Scenario:
+def _by_side(option: str, given: list[str] | None, sides: tuple[str, str]) -> dict[str, str]:
+    """From SIDE=FILE options. A file with no side is the first side's."""
+    pairs = (text.partition("=")[::2] if "=" in text else (sides[0], text) for text in given or ())
+    return {look_up(side, sides, f"a side, for {option}"): file for side, file in pairs}
+
+
+def load(scenario: str, rosters: list[str] | None = None) -> scenarios.Scenario:
     announce_compiling()
-    return scenarios.load(scenario)
+    loaded = scenarios.load(scenario)
+    for side, file in _by_side("--roster", rosters, loaded.side_names).items():
+        loaded = with_roster(loaded, side, file)
+        _inputs.append(file)
+    return loaded
 
 
-def policies(
-    source: str, scenario: scenarios.Scenario, options: list[str] | None
-) -> dict[str, Any]:
+def load_start(start: str, rosters: list[str] | None) -> scenarios.Scenario | Snapshot:
+    if not start.lower().endswith(".json"):
+        return load(start, rosters)
+    if rosters:
+        raise AffrayError(f"{start}: a snapshot has its own members, so it takes no --roster.")
+    announce_compiling()
+    _inputs.append(start)
+    return Snapshot.load(start)
+
+
+def policies(source: str, start: scenarios.Scenario | Snapshot, options: list[str] | None) -> dict[str, Any]:
     """From `--policy` options. One that names a side beats one for both."""
+    scenario = start.scenario if isinstance(start, Snapshot) else start
     chosen: dict[str, Any] = {}
     for option in sorted(options or (), key=lambda option: "=" in option):
         side, _, name = option.rpartition("=")
         try:
+            policy = resolve(name, scenario.plans)
+            side = side or (policy.side if isinstance(policy, scenarios.Plan) else "")
             sides = [look_up(side, scenario.side_names, "a side")] if side else scenario.side_names
-            chosen |= {each: resolve(name, scenario.plans) for each in sides}
+            chosen |= dict.fromkeys(sides, policy)
         except AffrayError as error:
             raise AffrayError(f"{source}: --policy {option}: {error}") from None
     return chosen
+
+
+def check_outputs(paths: dict[str, Path | None]) -> None:
+    """By suffix. It is called before the work, so that none is lost to a slip in a name."""
+    for suffix, path in paths.items():
+        if path and check_target(path, suffix).exists() and any(map(path.samefile, _inputs)):
+            raise AffrayError(f"{path}: it is an input. Choose another name.")
+
+
+def new_rosters(arena: scenarios.Arena, options: list[str] | None) -> dict[str, Path]:
+    paths = {side: Path(file) for side, file in _by_side("--roster-out", options, arena.sides).items()}
+    for path in paths.values():
+        if check_target(path, ".csv").exists():
+            raise AffrayError(f"{path}: it already exists. A roster goes to a new file.")
+    return paths
+
+
+def deliver(
+    result: Any, show: Callable[[Any], None], page: Callable[[Any], bytes], report: Path | None, csv: Path | None, as_json: bool
+) -> None:
+    data = result.as_dict()
+    (emit if as_json else show)(data)
+    if report:
+        with whole_file(report, ".html") as file:
+            file.write(page(data))
+    if csv:
+        write_csv(csv, [{"format": data["format"], **row} for row in result.rows()])
 
 
 def say(*lines: str) -> None:

@@ -2,11 +2,30 @@
 
 from typing import Any
 
+from collections.abc import Sequence
+from affray.rules.errors import AffrayError
+from affray.scenarios.changes import read_values
 from affray.console import say, table
 from affray.viewer.report import nearest_in_words, number, span, title_of
 
 _COLUMNS = 8  # members whose deaths are shown
 _BAR = 30
+
+
+def read_fields(options: list[str]) -> dict[str, Sequence[Any]]:
+    fields = {field.strip(): read_values(values) for field, _, values in (o.partition("=") for o in options)}
+    if len(fields) < len(options) or not all(fields.values()):
+        raise AffrayError("Write --vary FIELD=VALUES once for each field, as in foes.count=2..8.")
+    return fields
+
+
+def read_target(text: str | None) -> float | None:
+    if text is None:
+        return None
+    try:
+        return float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
+    except ValueError:
+        raise AffrayError(f"--target {text}: write a number, such as 10% or 0.1.") from None
 
 
 def _figure(measure: str, figure: Any) -> str:

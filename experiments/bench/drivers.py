@@ -14,8 +14,12 @@ import numpy as np
 
 from affray.agents import Battle
 from affray.envs import percentile_v0, raw_v0
+from affray.experiments.bench import stress
+from affray.experiments.executor import Executor
 from affray.experiments.simulate import simulate
 from affray.policies.decision import Decision
+from affray.policies.match import Match
+from affray.policies.search import Search
 from affray.scenarios import Arena, ScenarioLike, load
 from affray.scenarios.files import BUNDLED
 
@@ -101,7 +105,7 @@ def single(scenario: ScenarioLike) -> Driver:
 
 
 def fights(scenario: ScenarioLike, policy: Any, count: int, threads: int = 1) -> Driver:
-    return Driver(lambda: (simulate(scenario, count, policy, 0, threads).fights, None))
+    return Driver(lambda: (simulate(scenario, count, policy, 0, Executor(threads)).fights, None))
 
 
 def python_policy(scenario: ScenarioLike) -> Driver:
@@ -131,6 +135,18 @@ def mesa(scenario: ScenarioLike) -> Driver:
         decisions = len(battle.match.asked(0) + battle.match.asked(1))
         battle.step()
         return decisions, None
+
+    return Driver(work)
+
+
+def searching(simulations: int) -> Driver:
+    """The opening of a 2 v 2."""
+    match = Match(Arena(stress.two_on_two()), {"party": Search(simulations)})
+    match.reset(0)
+
+    def work() -> tuple[int, None]:
+        match.declare(0)
+        return simulations, None
 
     return Driver(work)
 

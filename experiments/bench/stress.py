@@ -71,6 +71,12 @@ def one_against_thirty() -> Scenario:
     return Scenario(ruleset="raw", name="1 v 30", map={"size": [16, 16]}, sides=sides)
 
 
+@functools.cache
+def two_on_two() -> Scenario:
+    members = [{"creature": "fighter", "at": [1, 1]}, {"creature": "archer", "at": [0, 3]}]
+    return _mirrored("2 v 2", {"size": [8, 5]}, members, None)
+
+
 AWKWARD = {
     "maze": maze,
     "1 v 30": one_against_thirty,

@@ -18,7 +18,7 @@ from llvmlite import binding
 
 from affray.experiments.bench import drivers, stress
 from affray.experiments.bench.drivers import Driver, aec, fights, parallel, vector
-from affray.experiments.simulate import all_cores
+from affray.experiments.executor import all_cores
 from affray.rules.errors import AffrayError
 
 RUNS = 3
@@ -111,6 +111,9 @@ CASES = [
         "1.8x",
         2,
     ),
+    Case("search 2 v 2", partial(drivers.searching, 20_000), "simulations/s", target="130,000"),
+    Case("solve troll-v1", partial(_command, "solve", "troll-v1"), "s", target="60 s"),
+    Case("tactics rout", partial(_command, "tactics", "rout"), "s", target="15 s", cores=2),
     Case("load skirmish", partial(drivers.loading, "skirmish"), "loads/s"),
     Case("copy a fight", partial(drivers.copying, "skirmish", False), "copies/s"),
     Case("copy an env", partial(drivers.copying, "skirmish", True), "copies/s"),

@@ -132,8 +132,8 @@ class Candidates:
                 yield self._plan(
                     f"Leave {names} in {where} and run", run, Order(who=who, do="cover", at=door)
                 )
-            yield self._plan(f"Leave {names} to cover and run", run, Order(who=who, do="cover"))
-            yield self._plan(f"Leave {names} to fight on and run", run, Order(who=who, do="fight"))
+            yield self._plan(f"Leave {names} to cover, and run", run, Order(who=who, do="cover"))
+            yield self._plan(f"Leave {names} to fight on, and run", run, Order(who=who, do="fight"))
 
     def _pincers(self) -> Iterator[Plan]:
         ahead, members = self._there - self._here, self._members

@@ -238,7 +238,7 @@ def tactics(
         goal=goal,
         seed=seed,
         members=count,
-        verdict=verdict(rows[: len(ranked)], goal, count, shares, value),
+        verdict=verdict(rows[: len(ranked)], goal, count, shares, value, set(seeded)),
         doctrines=list(opponents),
         plans=rows,
         mix=shares,

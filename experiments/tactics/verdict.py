@@ -33,13 +33,13 @@ def verdict(
     members: int,
     mix: dict[str, float],
     mix_value: float,
+    given: set[str],
 ) -> list[str]:
-    """The finalists are in order of rank."""
-    best = finalists[0]
-    lead = "survivors" if goal == "score" else goal
-    sentences = [
-        f"{best['name']}: {_compared(finalists, lead, 'survivors' if goal == 'score' else 'goal', members)}."
-    ]
+    """The finalists are in order of rank. A `given` plan's name is the user's, and no sentence."""
+    best, name = finalists[0], finalists[0]["name"]
+    advice = f'Follow "{name}"' if name in given - {STAND, RUN} else name
+    lead = ("survivors", "survivors") if goal == "score" else (goal, "goal")
+    sentences = [f"{advice}: {_compared(finalists, *lead, members)}."]
     if goal == "score":
         score = _compared(finalists, goal, "goal", members)
         sentences.append(f"Counting the harm to both sides, {score}.")

@@ -128,3 +128,52 @@ def test_solve_saves_a_policy_that_exploit_and_fight_accept(affray):
     assert result["exploitability"] < 1e-6
     assert "Exploitability" in affray("exploit", "quarry-v1", "--policy", "coward")[1]
     assert affray("fight", "quarry-v1", "--policy", "party=best.npz")[0] == 0
+
+
+def test_tactics_answers_in_words_and_writes_its_files(affray, tmp_path):
+    arguments = ("tactics", "rout", "--side", "party", "--fights", "500", "--seed", "0")
+    out = affray(*arguments, "--report", "rout.html", "--csv", "rout.csv")[1]
+    study = json.loads(affray(*arguments, "--json")[1])
+    assert out.startswith(study["verdict"][0])
+    assert all(word in out for word in ("Total party kill", "Chance of death", "Best mix"))
+    assert "Who dies" in (tmp_path / "rout.html").read_text(encoding="utf-8")
+    assert len((tmp_path / "rout.csv").read_bytes().splitlines()) == 1 + len(study["plans"])
+
+
+def test_sweep_plots_and_finds_the_nearest_setting(affray, tmp_path):
+    vary = ("--vary", "foes.count=1..3", "--target", "100%", "--policy", "aggressive")
+    out = affray("sweep", "doorway", *vary, "--fights", "200", "--report", "s.html")[1]
+    assert "###" in out
+    assert "Nearest to 100.0%: foes.count = 3" in out
+    assert "foes.count = 2" in (tmp_path / "s.html").read_text(encoding="utf-8")
+
+
+def test_tournament_ranks_and_draws(affray, tmp_path):
+    entrants = ("--policy", "coward", "--policy", "tactician", "--fights", "50")
+    out = affray("tournament", "quarry-v1", *entrants, "--heat-map", "t.svg", "--csv", "t.csv")[1]
+    assert out.index("tactician") < out.index("coward")
+    assert {path.name for path in tmp_path.iterdir()} == {"t.svg", "t.csv"}
+
+
+@pytest.mark.parametrize("name", ["doorway", "shootout"])
+def test_a_paused_fight_can_be_studied_and_its_roster_carried_on(affray, name):
+    outputs = ("--snapshot", "now.json", "--roster-out", "party=after.csv")
+    assert (
+        "Paused before round 2"
+        in affray("fight", name, "--seed", "1", "--rounds", "1", *outputs)[1]
+    )
+    assert json.loads(affray("tactics", "now.json", "--fights", "50", "--json")[1])["plans"]
+    assert "Round 1\n" not in affray("fight", "now.json")[1]
+    assert affray("fight", "now.json", "--rounds", "1", "--snapshot", "now.json")[0] == 2
+    assert affray("fight", name, "--roster-out", "after.csv")[0] == 2
+    assert (
+        affray(
+            "simulate",
+            "doorway" if name == "doorway" else "pursuit",
+            "--roster",
+            "after.csv",
+            "--fights",
+            "9",
+        )[0]
+        == 0
+    )

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
+from affray.experiments.solver import Game
 from affray.scenarios import AffrayError, load
 from tests.table import Table, scenario
 
@@ -239,3 +240,16 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.delitem(sys.modules, "affray.envs.openspiel")
     with pytest.raises(ImportError, match=r"affray\[openspiel\]"):
         importlib.import_module("affray.envs.openspiel")
+
+
+def test_our_solver_agrees_with_openspiels_exploitability():
+    game = pyspiel.convert_to_turn_based(openspiel.load_game(TINY))
+    theirs = pyspiel.nash_conv(game, pyspiel.UniformRandomPolicy(game)) / 2
+    assert Game(TINY).exploit("random").exploitability == pytest.approx(theirs, abs=1e-9)
+    solver = pyspiel.CFRPlusSolver(game)
+    for _ in range(150):
+        solver.evaluate_and_update_policy()
+    average = solver.average_policy()
+    value = pyspiel.expected_returns(game.new_initial_state(), average, -1, True)[0]
+    assert Game(TINY).value == pytest.approx(value, abs=pyspiel.nash_conv(game, average))
+    assert pyspiel.nash_conv(game, average) < 0.01

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from affray.console.standings import show_standings
+from affray.experiments.executor import Executor
 from affray.experiments.simulate import simulate
 from affray.experiments.tournament import total_fights, tournament
 from affray.scenarios import AffrayError, load
@@ -68,7 +69,7 @@ def test_the_intervals_cover_the_true_payoff_19_times_in_20():
     throws = [a + b for a in range(1, 7) for b in range(1, 7)]
     party_hits = sum(t + brawn >= 8 for t in throws for brawn in range(-8, 9)) / (36 * 17)
     true = (party_hits + 15 / 36) / 4
-    runs = [play(fought, PAIR, 60, seed=seed, threads=1) for seed in range(2000)]
+    runs = [play(fought, PAIR, 60, seed=seed, executor=Executor(1)) for seed in range(2000)]
     intervals = [run.pairings["aggressive"]["random"].interval for run in runs]
     assert 0.93 < sum(low <= true <= high for low, high in intervals) / len(runs) < 0.965
 
@@ -94,8 +95,12 @@ def test_a_fight_with_no_winner_is_half_a_point_each():
 
 def test_the_six_scripts_give_the_same_standings_on_any_number_of_threads():
     told = []
-    standings = play("duel", fights=50, threads=1, progress=told.append)
-    assert standings == play("duel", fights=50, threads=3) != play("duel", fights=50, seed=2)
+    standings = play("duel", fights=50, executor=Executor(1), progress=told.append)
+    assert (
+        standings
+        == play("duel", fights=50, executor=Executor(3))
+        != play("duel", fights=50, seed=2)
+    )
     assert sum(told) == total_fights(None, 50) == 6 * 5 * 50
     averages = [standing.nash_average for standing in standings.policies.values()]
     assert averages == sorted(averages, reverse=True)
@@ -114,7 +119,6 @@ def test_the_six_scripts_give_the_same_standings_on_any_number_of_threads():
         ({"policies": [idler("idle")] * 2}, "'idle' is entered twice"),
         ({"policies": ["focus", "cowrd"]}, "Did you mean 'coward'"),
         ({"fights": 0}, "number of fights"),
-        ({"threads": 0}, "number of threads"),
     ],
 )
 def test_a_mistake_is_refused(options, message):
@@ -141,7 +145,7 @@ def test_every_output_has_the_figures_and_keeps_names_as_text(fights, tmp_path, 
     assert (data["format"], data["pairings"]["=1+1"]["aggressive"]["payoff"]) == (1, payoff)
 
     standings.write_csv(tmp_path / "out.csv")
-    with (tmp_path / "out.csv").open(newline="") as file:
+    with (tmp_path / "out.csv").open(newline="", encoding="utf-8-sig") as file:
         rows = {(row["policy"], row["opponent"]): row for row in csv.DictReader(file)}
     row = rows["'=1+1", "aggressive"]
     assert len(rows) == 6
@@ -163,3 +167,13 @@ def test_every_output_has_the_figures_and_keeps_names_as_text(fights, tmp_path, 
     show_standings(standings)
     last = capsys.readouterr().out.splitlines()[-1]
     assert last.split()[:2] == ["=1+1", f"{payoff:.3f}"]
+
+
+def test_exploitability_is_given_where_it_can_be_had():
+    solvable = tournament(
+        "quarry-v1", ["tactician", "random", "search@50"], fights=2, seed=0
+    ).policies
+    assert 0 < solvable["tactician"].exploitability < solvable["random"].exploitability
+    assert "odds" in solvable["search@50"].why_no_exploitability
+    large = tournament("skirmish", ["tactician", "random"], fights=2, seed=0).policies
+    assert "too large" in large["random"].why_no_exploitability

@@ -1,0 +1,74 @@
+"""Commands that play a scenario as it is."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from affray.rules.errors import AffrayError
+from affray.cli.options import Checkpoint, Csv, Json, PolicyOptions, Report, Rosters, Scenario, Scheduler, Seed, Side, Start, Threads, app
+
+
+@app.command()
+def fight(
+    scenario: Start,
+    policy: PolicyOptions = None,
+    seed: Seed = None,
+    roster: Rosters = None,
+    roster_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SIDE=FILE.csv", help="Write a side's roster after the fight."),
+    ] = None,
+    rounds: Annotated[int | None, typer.Option(min=0, help="Pause after this many rounds.")] = None,
+    snapshot: Annotated[
+        Path | None, typer.Option(metavar="FILE.json", help="Write the fight as it stands at the pause.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Narrate one fight, with the dice."""
+    from affray import console
+    from affray.experiments.fight import Fight
+
+    start = console.load_start(scenario, roster)
+    played = Fight(start, console.policies(scenario, start, policy), seed, rounds)
+    rosters = console.new_rosters(played.match.arena, roster_out)
+    console.check_outputs({".json": snapshot})
+    if snapshot and rounds is None:
+        raise AffrayError("--snapshot needs --rounds N, to say when to take it.")
+    for lines in played.narrate():
+        if not as_json:
+            console.say(*lines)
+    for side, path in rosters.items():
+        played.write_roster(side, path)
+    if snapshot:
+        played.write_snapshot(snapshot)
+    if as_json:
+        console.emit(played.as_dict())
+
+
+@app.command()
+def simulate(
+    scenario: Start,
+    fights: Annotated[int, typer.Option(help="How many to play.")] = 10_000,
+    policy: PolicyOptions = None,
+    seed: Seed = None,
+    roster: Rosters = None,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
+    checkpoint: Checkpoint = None,
+    as_json: Json = False,
+) -> None:
+    """Play many fights, and report the odds with 95% intervals."""
+    from affray import console
+    from affray.console.odds import show_report
+    from affray.experiments import simulate as experiment
+    from affray.experiments.executor import Executor
+
+    start, executor = console.load_start(scenario, roster), Executor(threads, scheduler, checkpoint)
+    policies = console.policies(scenario, start, policy)
+    with console.progress("Fighting", fights) as advance:
+        report = experiment.simulate(start, fights, policies, seed, executor, advance)
+    if as_json:
+        console.emit(report.as_dict())
+    else:
+        show_report(report)

@@ -1,0 +1,139 @@
+"""Commands that measure policies, and Affray itself."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from affray.cli.options import Checkpoint, Csv, Json, PolicyOptions, Report, Rosters, Scenario, Scheduler, Seed, Side, Start, Threads, app
+
+
+@app.command()
+def solve(
+    scenario: Scenario,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.npz", help="Save the equilibrium as a policy.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Solve a small scenario exactly: its value, its guessing gap and the best opening."""
+    from affray import console
+    from affray.console.solutions import show_solution
+    from affray.experiments.solver import Game
+    from affray.viewer.output import check_target
+
+    loaded = console.load(scenario)
+    if out:
+        check_target(out, ".npz")
+    with console.progress("Exploring", None) as advance:
+        solution = Game(loaded, advance).solve()
+    if out:
+        solution.policy.save(out)
+    if as_json:
+        console.emit(solution.as_dict())
+    else:
+        show_solution(solution, out)
+
+
+@app.command()
+def exploit(
+    scenario: Scenario,
+    policy: Annotated[
+        str, typer.Option(help="A built-in name, a solved .npz file or module:attribute.")
+    ] = "tactician",
+    as_json: Json = False,
+) -> None:
+    """Find the exact best response to a policy on each side, and what it gains."""
+    from affray import console
+    from affray.console.solutions import show_exploit
+    from affray.experiments.solver import Game
+    from affray.experiments.solver.strategies import check_odds
+    from affray.policies.names import resolve
+
+    loaded = console.load(scenario)
+    resolved = resolve(policy, loaded.plans)
+    check_odds(resolved)
+    with console.progress("Exploring", None) as advance:
+        result = Game(loaded, advance).exploit(resolved)
+    if as_json:
+        console.emit(result.as_dict())
+    else:
+        show_exploit(result)
+
+
+@app.command()
+def tournament(
+    scenario: Scenario,
+    policy: Annotated[list[str] | None, typer.Option(help="An entrant. [default: all the scripts]")] = None,
+    fights: Annotated[int, typer.Option(help="For each pair, from each side.")] = 1000,
+    seed: Seed = None,
+    exploit: Annotated[bool, typer.Option(help="Add exploitability, if it can be solved.")] = True,
+    heat_map: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Draw the payoffs.")] = None,
+    csv: Csv = None,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
+    checkpoint: Checkpoint = None,
+    as_json: Json = False,
+) -> None:
+    """Play a round robin from both sides, and rank the policies."""
+    from affray import console
+    from affray.console.standings import show_standings
+    from affray.experiments import tournament as experiment
+    from affray.experiments.executor import Executor
+
+    loaded, executor = console.load(scenario), Executor(threads, scheduler, checkpoint)
+    console.check_outputs({".svg": heat_map, ".csv": csv})
+    with console.progress("Fighting", experiment.total_fights(policy, fights)) as advance:
+        standings = experiment.tournament(loaded, policy, fights, seed, executor, exploit, advance)
+    if heat_map:
+        standings.write_heat_map(heat_map)
+    if csv:
+        standings.write_csv(csv)
+    if as_json:
+        console.emit(standings.as_dict())
+    else:
+        show_standings(standings)
+
+
+@app.command()
+def suite(as_json: Json = False) -> None:
+    """Measure every built-in script on the benchmark suite."""
+    from affray import console
+    from affray.console.solutions import show_suite
+    from affray.experiments.suite import LARGE, SOLVABLE, measure_suite
+
+    console.announce_compiling()
+    with console.progress("Measuring", len(SOLVABLE + LARGE)) as advance:
+        results = measure_suite(advance)
+    if as_json:
+        console.emit(results)
+    else:
+        show_suite(results)
+
+
+@app.command()
+def bench(
+    only: Annotated[
+        list[str] | None, typer.Option(help="Run only the cases whose names contain this.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(min=0.01, help="For each of three runs a case.")] = 1.0,
+    peers: Annotated[
+        Path | None, typer.Option(metavar="PYTHON", help="A Python that has the peers installed.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Time each interface, beside other environments if they are installed."""
+    from affray import console
+    from affray.console.odds import show_bench
+    from affray.experiments.bench import suite
+
+    console.announce_compiling()
+    cases = suite.select(only)
+    with console.progress("Timing", len(cases)) as advance:
+        results = suite.run(cases, seconds, peers, advance)
+    if as_json:
+        console.emit(results)
+    else:
+        show_bench(results)
+
+

@@ -1,0 +1,61 @@
+"""Commands for finding, writing and checking scenarios."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from affray.cli.options import Checkpoint, Csv, Json, PolicyOptions, Report, Rosters, Scenario, Scheduler, Seed, Side, Start, Threads, app
+
+
+@app.command("list")
+def list_(as_json: Json = False) -> None:
+    """Show the bundled scenarios, the policies, and the bestiary and gear."""
+    from affray import console
+    from affray.console.library import catalogue, show_catalogue
+
+    if as_json:
+        console.emit(catalogue())
+    else:
+        show_catalogue(catalogue())
+
+
+@app.command()
+def new(
+    file: Annotated[Path | None, typer.Argument(help="Without it, the text is printed.")] = None,
+    ruleset: Annotated[str, typer.Option(help="raw or percentile.")] = "raw",
+) -> None:
+    """Write a commented scenario file to start from."""
+    from affray import console
+    from affray.scenarios import files
+
+    if file is None:
+        console.say(files.starter(ruleset))
+    else:
+        path = files.write_starter(file, ruleset)
+        console.say(f"Wrote {path}. Edit it, then run: affray check {path}")
+
+
+@app.command()
+def check(scenario: Scenario, roster: Rosters = None, as_json: Json = False) -> None:
+    """Validate a scenario, draw its map and print what each sheet works out to."""
+    from affray import console
+    from affray.console.library import show_check
+    from affray.scenarios import Arena
+    from affray.viewer import sheets
+
+    arena = Arena(console.load(scenario, roster))
+    findings = {
+        "scenario": arena.scenario.name,
+        "ruleset": arena.scenario.ruleset,
+        "agents": arena.agents,
+        "map": sheets.starting_map(arena),
+        "sheets": sheets.derived_stats(arena),
+        "warnings": [f"{scenario}: {doubt}" for doubt in sheets.doubts(arena)],
+    }
+    if as_json:
+        console.emit(findings)
+    else:
+        show_check(arena, findings)
+
+

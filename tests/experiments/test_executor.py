@@ -1,0 +1,103 @@
+import json
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, closing
+
+import pytest
+from distributed import Client
+
+from affray.experiments import executor
+from affray.experiments.executor import Executor
+from affray.experiments.simulate import simulate
+from affray.experiments.sweep import sweep
+from affray.experiments.tactics import tactics
+from affray.experiments.tournament import tournament
+from affray.scenarios import AffrayError, load
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A real scheduler and two worker processes, on loopback."""
+    contact = tmp_path / "scheduler.json"
+    shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    shared += ["--scheduler-file", str(contact)]
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command = [sys.executable, "-m", "dask", *arguments, *shared]
+            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
+            return process
+
+        start("scheduler", "--port", "0")
+        workers = [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        deadline = time.monotonic() + 60
+        while not (contact.exists() and contact.read_text().endswith("}")):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        address = json.loads(contact.read_text())["address"]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield address, workers
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_numbers(cluster):
+    address, workers = cluster
+    studies = [
+        lambda *how: simulate("skirmish", 120_000, "focus", 1, *how),
+        lambda *how: tactics("doorway", None, "score", ["rearguard"], (), 200, 1, *how),
+        lambda *how: sweep("duel", {"party.health": [4, 8]}, "win", None, None, None, 99, 1, *how),
+        lambda pool=None, told=None: tournament("duel", None, 20, 1, pool, False, told),
+    ]
+    local, done = [study() for study in studies], []
+
+    def kill_one(fights):
+        done.append(fights)
+        if len(done) == 5:
+            workers[0].kill()
+
+    assert [study(Executor(scheduler=address), kill_one) for study in studies] == local
+    assert workers[0].poll() is not None
+    assert workers[1].poll() is None
+
+
+def test_an_interrupted_run_resumes_with_its_seed_and_plays_only_the_rest(tmp_path, monkeypatch):
+    path, played, real = tmp_path / "run.db", [], executor.play_chunk
+    monkeypatch.setattr(executor, "play_chunk", lambda *job: played.append(job[2]) or real(*job))
+
+    def interrupt(fights):
+        if len(played) == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        simulate("skirmish", 20_000, "focus", None, Executor(1, checkpoint=path), interrupt)
+    report = simulate("skirmish", 20_000, "focus", None, Executor(1, checkpoint=path))
+    assert sum(played) == 20_000
+    assert report == simulate("skirmish", 20_000, "focus", report.seed)
+
+
+def test_a_checkpoint_is_not_reused_for_another_scenario_policy_or_seed(tmp_path):
+    runs = [("duel", "focus", 1), ("duel", "random", 1), ("duel", "focus", 2)]
+    runs.append((load("duel").replace(rules={"declare": "open", "actions": ["flee"]}), "focus", 1))
+    for name, policy, seed in runs:
+        saving = Executor(checkpoint=tmp_path / "run.db")
+        assert simulate(name, 300, policy, seed, saving) == simulate(name, 300, policy, seed)
+
+
+def test_another_file_is_never_taken_for_a_checkpoint(tmp_path):
+    (tmp_path / "notes.txt").write_text("my notes " * 50)
+    with closing(sqlite3.connect(tmp_path / "other.db")) as other:
+        other.execute("CREATE TABLE mine (x)")
+    for name in ("notes.txt", "other.db", "missing/run.db"):
+        with pytest.raises(AffrayError, match=name):
+            simulate("duel", 5, executor=Executor(checkpoint=tmp_path / name))
+    assert (tmp_path / "notes.txt").read_text() == "my notes " * 50
+
+
+def test_bad_settings_are_refused():
+    with pytest.raises(AffrayError, match="threads"):
+        Executor(0)
+    with pytest.raises(AffrayError, match="cannot be reached"):
+        simulate("duel", 5, executor=Executor(scheduler="nonsense://127.0.0.1:1"))

@@ -1,0 +1,170 @@
+import csv
+import functools
+from html.parser import HTMLParser
+
+import pytest
+
+from affray.experiments.sweep import sweep
+from affray.experiments.tactics import tactics
+from affray.scenarios import AffrayError, load
+from affray.scenarios.changes import changed, read_values
+from affray.viewer.output import write_csv
+from affray.viewer.report import study_page, sweep_page
+from tests.table import scenario
+
+# Two rounds. The ogre always hits and kills; the scout's one chance to kill it first is 15/36.
+TINY = scenario(
+    [{"name": "Scout", "at": [0, 0], "health": 2, "chase_stat": "wits"}],
+    [{"name": "Ogre", "at": [1, 0], "health": 2, "brawn": 20, "armor": 8, "chase_stat": "wits"}],
+    [".."],
+    rules={"actions": ["attack", "flee"]},
+)
+
+
+@functools.cache
+def study(name, goal="score"):
+    return tactics(name, goal=goal, fights=4000, seed=0)
+
+
+def by_name(result):
+    return {plan["name"]: plan for plan in result.plans}
+
+
+@pytest.mark.parametrize("name", ["rout", "doorway"])
+def test_the_best_split_beats_standing_and_running_by_more_than_the_intervals(name):
+    best, plans = study(name).plans[0], by_name(study(name))
+    assert best["name"].startswith("Leave ")
+    for other in ("All stand", "All run"):
+        assert best["figures"]["goal"]["low"] > plans[other]["figures"]["goal"]["high"]
+
+
+def test_every_split_of_four_is_tried_and_only_finalists_play_in_full():
+    plans = study("rout").plans
+    assert sum(plan["name"].endswith("to cover, and run") for plan in plans) == 2**4 - 2
+    assert {plan["fights"] for plan in plans if plan["finalist"]} == {4000}
+    assert max(plan["fights"] for plan in plans if not plan["finalist"]) == 200
+    assert any(plan["name"].startswith("Pincer") for plan in plans)
+
+
+def test_the_goal_changes_the_answer():
+    assert study("doorway", "survivors").verdict[0].startswith('Follow "rearguard": 3.0')
+    assert "of 4 survive, against 0.0 if all stand" in study("doorway", "survivors").verdict[0]
+    assert study("doorway", "knight").plans[0]["deaths"]["Knight"]["mean"] < 0.5
+
+
+@pytest.mark.parametrize("ruleset", ["raw", "percentile"])
+def test_on_an_easy_fight_the_answer_is_to_stand(ruleset):
+    strong, weak = ("knight", "rat") if ruleset == "raw" else ("bear", "hound")
+    party = [{"creature": strong, "at": [2, y]} for y in range(3)]
+    easy = scenario(party, [{"creature": weak, "at": [3, 1], "speed": 0}], ruleset=ruleset)
+    result = tactics(easy, fights=2000, seed=0)
+    assert result.plans[0]["name"] == "All stand"
+    assert any("cannot tell it apart" in sentence for sentence in result.verdict)
+
+
+def test_a_tiny_study_matches_an_exact_calculation():
+    plans = by_name(tactics(TINY, fights=20_000, seed=0))
+    # Standing, the scout dies and kills the ogre with it 15 times in 36, for 0 in place of -1.
+    stand = plans["All stand"]["figures"]
+    assert stand["score"]["low"] - 0.003 < -21 / 36 < stand["score"]["high"] + 0.003
+    assert (stand["tpk"]["mean"], stand["win"]["mean"]) == (1, 0)
+    # Running from gap 0, it is struck as it turns.
+    assert plans["All run"]["figures"]["score"]["mean"] == -1
+
+
+def test_the_winners_figure_is_not_inflated_by_being_picked():
+    # In a mirror duel every break-off rule here plays the same, and the true score of each is 0.
+    even = load("duel").replace(rules={"actions": ["attack", "move"]})
+    scores = [
+        tactics(even, fights=400, seed=seed).plans[0]["figures"]["score"]["mean"]
+        for seed in range(40)
+    ]
+    assert abs(sum(scores) / 40) < 3 * 0.85 / (400 * 40) ** 0.5
+
+
+def test_given_plans_and_doctrines_are_the_ones_compared():
+    result = tactics("doorway", plans=["rearguard"], against=["focus"], fights=200, seed=0)
+    assert set(by_name(result)) == {"rearguard", "All stand", "All run"}
+    assert "focus" in result.doctrines
+    assert sum(result.mix.values()) == pytest.approx(1)
+    assert result.mix_value >= min(result.plans[0]["by_doctrine"].values()) - 1e-9
+    assert result.table().loc["rearguard", "death of Knight"] > 0.9
+
+
+def test_a_large_party_gets_a_sample_of_splits():
+    party = [{"creature": "bandit", "count": 12, "zone": [[0, 0], [2, 4]]}]
+    result = tactics(scenario(party, [{"creature": "dragon", "at": [8, 2]}]), fights=20, seed=0)
+    assert sum("to cover" in plan["name"] for plan in result.plans) == 30
+
+
+class Page(HTMLParser):
+    def __init__(self, content):
+        super().__init__()
+        self.tags, self.text = set(), ""
+        self.feed(content.decode())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_names_stay_text_in_the_page_and_the_csv(tmp_path):
+    names = ["<script>Ann</script>", "=1+1"]
+    party = [{"name": name, "at": [0, y], "health": 5} for y, name in enumerate(names)]
+    plans = [{"name": "=2+2 <img src=x>", "side": "party"}]
+    odd = scenario(party, [{"creature": "orc", "at": [3, 0]}], name="<u>den</u>", plans=plans)
+    result = tactics(odd, goal=names[0], fights=50, seed=0)
+    varied = sweep(odd, {"foes.0.name": ["<u>a", "<u>b"], "max_rounds": [1, 2]}, fights=5, seed=0)
+    for page in (Page(study_page(result.as_dict())), Page(sweep_page(varied.as_dict()))):
+        assert not page.tags & {"script", "img", "u"}
+        assert "<u>den</u>" in page.text
+    write_csv(tmp_path / "out.csv", result.rows())
+    with (tmp_path / "out.csv").open(newline="", encoding="utf-8-sig") as file:
+        cells = [cell for row in csv.reader(file) for cell in row]
+    assert "'=2+2 <img src=x>" in cells
+    assert not any(cell.startswith("=") for cell in cells)
+
+
+def test_a_sweep_follows_the_odds_of_the_dice_and_finds_a_target():
+    ways = {6: 26, 7: 21, 8: 15, 9: 10, 10: 6}  # of 36, to reach each AC
+    vary = {"foes.brawn": [-20], "foes.Ogre.armor": read_values("6..10")}
+    result = sweep(
+        TINY.replace(max_rounds=1), vary, "win", target=0.25, policies="aggressive", seed=0
+    )
+    wins = dict(zip(result.table()["foes.Ogre.armor"], result.table()["win"], strict=True))
+    assert wins == pytest.approx({ac: n / 36 for ac, n in ways.items()}, abs=0.016)
+    assert result.nearest["setting"]["foes.Ogre.armor"] == 9
+
+
+def test_a_change_reaches_counts_archetypes_gear_and_switches():
+    changes = {
+        "party.health": 3,
+        "party.0.count": 1,
+        "party.melee.damage": 6,
+        "rules.declare": "open",
+        "party.malice": 0.5,
+    }
+    other = changed(load("skirmish"), changes)
+    assert {(sheet.health, sheet.melee.damage) for sheet in other.sheets} == {(3, 6)}
+    assert (len(other.labels(1)), other.rules.declare, other.sides[0].malice) == (4, "open", 0.5)
+    assert changed(load("rout"), {"foes.ogre.count": 0}).labels(1) == [
+        f"Raider {n}" for n in (1, 2, 3, 4)
+    ]
+    assert load("skirmish").sides[0].malice == 1
+
+
+@pytest.mark.parametrize(
+    ("vary", "message"),
+    [
+        ({"foes.count": [2]}, "say whose count"),
+        ({"party.helth": [2]}, "with party.helth=2: .*Did you mean 'health'"),
+        ({"orcs.health": [2]}, "not a side"),
+        ({"foes.Raider.count": [2, 99]}, "count=99: .*room for"),
+        ({"max_rounds": range(1, 10**9)}, "settings in all"),
+    ],
+)
+def test_a_mistake_in_a_sweep_is_explained_before_any_fight(vary, message):
+    with pytest.raises(AffrayError, match=message):
+        sweep("rout", vary, progress=pytest.fail)
