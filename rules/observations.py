@@ -95,7 +95,7 @@ def _write_situation(fight: Fight, side: int, out: Span) -> None:
     team, foes, holder = fight.teams[side], fight.teams[1 - side], fight.setup["holds_field"]
     spent = is_over(fight) or head["phase"] == Phase.REPLY
     left = max(head["max_rounds"] - head["round"] + int(not spent), 0)
-    view["rounds_left"], view["clock"] = left * (1 / 64), left / head["max_rounds"]
+    view["rounds_left"], view["clock"] = min(left * (1 / 64), BOUND), left / head["max_rounds"]
     view["score"], view["foe_score"] = fight.sides[side]["score"], fight.sides[1 - side]["score"]
     view["strength"] = still_active(fight, side) / team["count"]
     view["foe_strength"] = still_active(fight, 1 - side) / foes["count"]

@@ -11,13 +11,13 @@ from affray.rules.errors import AffrayError, suggestion
 from affray.rules.fight import CARD, ROLL, SETUP, SPREAD, TEAM, THING, Fight, Sizes
 from affray.rules.observations import observation_names, state_names
 from affray.rules.scores import WORTHS
+from affray.rules.survey import survey
 from affray.rules.terms import MAX_CARDS, MAX_SLOTS, NOBODY, Effect, Fate, Kind
-from affray.rules.terrain import survey
 from affray.scenarios.fields import ends, look_up
 from affray.scenarios.files import ScenarioLike, load
 from affray.scenarios.maps import Map
 from affray.scenarios.placement import place
-from affray.scenarios.schema import MAX_ROUNDS, RULESETS
+from affray.scenarios.schema import RULESETS
 from affray.scenarios.sheets import Index
 
 
@@ -27,9 +27,10 @@ def _terrain(drawing: Map, top_speed: int) -> dict[str, np.ndarray]:
 
 
 def check_rounds(rounds: Any) -> int:
-    if not isinstance(rounds, int | np.integer) or rounds < 1:
-        raise AffrayError(f"The number of rounds is a whole number from 1 up, not {rounds!r}.")
-    return min(int(rounds), MAX_ROUNDS)
+    """For an env's `max_cycles`, which wrappers set far above any scenario's `max_rounds`."""
+    if not isinstance(rounds, int | np.integer) or not 1 <= rounds <= 10**9:
+        raise AffrayError(f"The number of rounds runs from 1 to 10**9, not {rounds!r}.")
+    return int(rounds)
 
 
 class Arena:

@@ -17,7 +17,7 @@ from affray.policies.names import PolicyLike, name_of, resolve
 from affray.policies.solved import PLAY, SolvedPolicy
 from affray.rules.positions import position_of
 from affray.scenarios import Arena, Plan, ScenarioLike
-from affray.viewer.narration import Narrator
+from affray.viewer.phrases import Phrases
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ class Game:
             return opening
         match, start = Match(self.arena), int(self._starts[self._start_chances.argmax()])
         enter(match.fight, self._graph, start, 1, self.arena.scenario.max_rounds)
-        narrator = Narrator(self.arena, match.fight)
+        phrases = Phrases(self.arena, match.fight)
         for _, _, side, joint, chance in np.sort(plays[plays["position"] == start], order="chance")[
             ::-1
         ].tolist():
@@ -165,9 +165,7 @@ class Game:
                     {
                         "chance": chance,
                         "actions": {agents[i]: names[action] for i, action in chosen.items()},
-                        "words": "; ".join(
-                            narrator.intent(match.fight, *c) for c in chosen.items()
-                        ),
+                        "words": "; ".join(phrases.intent(match.fight, *c) for c in chosen.items()),
                     }
                 )
         return opening

@@ -201,7 +201,8 @@ def tactics(
     opponents = _entrants(setting, 1 - own, [*against, *doctrines(arena, 1 - own)])
     race = _Race(setting, own, goal, opponents, seed, executor, progress)
 
-    dropped, played = [], 0
+    dropped: list[Any] = []
+    played = 0
     for share, places in _HEATS:
         before, played = played, max(int(share * fights), played + 1)
         race.play([(plan, doctrine) for plan in field for doctrine in opponents], before, played)
