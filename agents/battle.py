@@ -19,8 +19,10 @@ from affray.policies.names import Policies
 from affray.rules.bands import band_between
 from affray.rules.errors import AffrayError
 from affray.rules.play import seed_number
+from affray.rules.positions import position_of
 from affray.rules.terrain import distance
 from affray.scenarios import Arena, ScenarioLike
+from affray.scenarios.snapshot import Snapshot, SnapshotLike
 from affray.viewer.board import draw_fight
 from affray.viewer.narration import Narrator
 from affray.viewer.status import Outcome
@@ -106,9 +108,20 @@ class Battle(mesa.Model):
         if self._spaces is not None:
             self._spaces.refresh()
 
-    def reset(self, seed: int | None = None) -> None:
-        """Draw another fight: the first of this seed or, with none, the next."""
+    def snapshot(self) -> Snapshot:
+        return Snapshot.of(self.arena, self.match.fight)
+
+    def reset(self, seed: int | None = None, snapshot: SnapshotLike | None = None) -> None:
+        """Draw another fight: the first of this seed or, with none, the next.
+
+        With a snapshot, that fight's dice are played from the snapshot's position.
+        """
+        fight, words = self.match.fight, None
+        if snapshot is not None:
+            words = Snapshot.load(snapshot).position(self.arena, int(fight.head["max_rounds"]))
         self.match.reset(seed)
+        if words is not None:
+            position_of(fight)[:], self.match.events = words, []
         if seed is not None:
             self.random.seed(int(seed))
             self.rng.bit_generator.state = np.random.PCG64(seed).state

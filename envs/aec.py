@@ -23,7 +23,7 @@ class TurnEnv(ManyAgents, AECEnv):
         self._pending = np.zeros(len(self.possible_agents), np.int64)
 
     def reset(self, seed: int | None = None, options: Any = None) -> None:
-        self._start(seed)
+        self._start(seed, options)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)

@@ -1,6 +1,8 @@
 """What every env shares: its options, spaces and names, and the `Battle` that it drives."""
 
 import functools
+from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Any, NoReturn
 
 import numpy as np
@@ -14,6 +16,7 @@ from affray.rules.errors import AffrayError, suggestion
 from affray.rules.observations import BOUND
 from affray.scenarios import Arena, Scenario
 from affray.scenarios.arena import check_rounds
+from affray.scenarios.snapshot import Snapshot
 from affray.viewer.board import draw_fight
 from affray.viewer.narration import Narrator
 from affray.viewer.status import Outcome
@@ -24,6 +27,18 @@ RENDER_MODES = ["ansi"]
 def _one_of(option: str, value: Any, known: list[str]) -> None:
     if value not in known:
         raise AffrayError(f"{option}={value!r} is not possible. {suggestion(value, known)}")
+
+
+def snapshot_in(options: Any) -> Snapshot | None:
+    """Other options pass, as PettingZoo's tests require, unless one looks like a slip for this."""
+    if options is None:
+        return None
+    if not isinstance(options, Mapping):
+        raise AffrayError(f'options is a dict such as {{"snapshot": path}}, not {options!r:.60}.')
+    for key in options:
+        if key != "snapshot" and get_close_matches(str(key).lower(), ["snapshot"], cutoff=0.75):
+            raise AffrayError(f"{key!r} is not an option of reset. Did you mean 'snapshot'?")
+    return None if options.get("snapshot") is None else Snapshot.load(options["snapshot"])
 
 
 class Described:
@@ -121,8 +136,8 @@ class OneBattle(Described):
         told = Narrator(self.arena, match.fight).tell(latest)[1:]
         return "\n".join([*told, *draw_fight(self.arena, match.fight)])
 
-    def _begin(self, seed: int | None) -> None:
-        self.model.reset(seed)
+    def _begin(self, seed: int | None, options: Any) -> None:
+        self.model.reset(seed, snapshot_in(options))
         self._playing = True
 
     def _check_playing(self) -> None:
@@ -166,8 +181,8 @@ class ManyAgents(OneBattle):
     def action_space(self, agent: str) -> spaces.Discrete:
         return self.action_spaces[agent]
 
-    def _start(self, seed: int | None) -> None:
-        self._begin(seed)
+    def _start(self, seed: int | None, options: Any) -> None:
+        self._begin(seed, options)
         self.agents = self.possible_agents.copy()
         mark_flags(self.model.match.fight, self._flags)
         self._infos = [

@@ -20,7 +20,7 @@ class SimultaneousEnv(ManyAgents, ParallelEnv):
         self._no_rewards = self._by_side(0.0, 0.0)
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict, dict]:
-        self._start(seed)
+        self._start(seed, options)
         return self._observations(), self._fresh_infos()
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict, ...]:
@@ -29,12 +29,12 @@ class SimultaneousEnv(ManyAgents, ParallelEnv):
         stock = self._play_as_given(actions) or self._play(self._vetted(actions))
         assert stock is not None
         first, second, ending, _, _ = stock
-        terminated = self._for_all[0 < ending != _TIMEOUT].copy()
+        terminated = self._for_all[bool(0 < ending != _TIMEOUT)].copy()
         results: tuple[dict, ...] = (
             self._observations(),
             self._by_side(first, second) if first or second else self._no_rewards.copy(),
             terminated,
-            self._for_all[ending == _TIMEOUT].copy(),
+            self._for_all[bool(ending == _TIMEOUT)].copy(),
             self._fresh_infos(),
         )
         if self._remove_fallen:

@@ -34,7 +34,7 @@ class SingleEnv(OneBattle, gymnasium.Env):
         self.action_space = self._new_action_space()
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[dict, dict]:
-        self._begin(seed)
+        self._begin(seed, options)
         self._masked = 0
         gymnasium.Env.reset(self, seed=None if seed is None else int(seed))
         self._play(-1)

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from affray.envs.base import Described
+from affray.envs.base import Described, snapshot_in
 from affray.envs.batch import REPORT, ROW, Work, first_mistake, sample_legal, step_fights
 from affray.policies.match import Match
 from affray.policies.names import PolicyLike
@@ -17,6 +17,7 @@ from affray.rules import play
 from affray.rules.errors import AffrayError
 from affray.rules.fight import Fight
 from affray.rules.jit import names_in, nth
+from affray.rules.positions import position_of
 from affray.scenarios import Scenario
 from affray.scenarios.arena import check_rounds
 from affray.viewer.board import draw_fight
@@ -117,6 +118,8 @@ class BatchEnv(Described, VectorEnv):
 
     def reset(self, *, seed: int | Sequence[int] | None = None, options: Any = None) -> Any:
         """Fight n plays run n of the seed. With a list, each plays run 0 of its own seed."""
+        snapshot = snapshot_in(options)
+        start = None if snapshot is None else snapshot.position(self.arena, self.max_cycles)
         if isinstance(seed, Sequence):
             if len(seed) != self.fights:
                 raise AffrayError(
@@ -129,7 +132,7 @@ class BatchEnv(Described, VectorEnv):
             VectorEnv.reset(self, seed=None if seed is None else int(seed))
         self._memory["shown"] = self._match.outside[: self.rows_per_fight]
         self._memory["done"] = 1
-        observations, _, _, _, info = self._step(np.zeros(self.num_envs, np.int64))
+        observations, _, _, _, info = self._step(np.zeros(self.num_envs, np.int64), start)
         return observations, info
 
     def step(self, actions: Any) -> Any:
@@ -176,10 +179,10 @@ class BatchEnv(Described, VectorEnv):
         if not self._outputs:
             raise AffrayError("There are no fights in progress. Call reset() first.")
 
-    def _step(self, actions: np.ndarray) -> Any:
+    def _step(self, actions: np.ndarray, start: np.ndarray | None = None) -> Any:
         if self._copy or not self._outputs:
             self._allocate()
-        work = _PLAY if self._compiled else self._play_in_python(actions)
+        work = _PLAY if self._compiled and start is None else self._play_in_python(actions, start)
         self._in_threads(step_fights, work, self._memory, actions, *self._outputs)
         observations, *verdicts, info = self._results
         return observations.copy(), *verdicts, info.copy()
@@ -200,8 +203,8 @@ class BatchEnv(Described, VectorEnv):
         """Gymnasium marks which rows have each key. All rows have all of them."""
         return dict.fromkeys((f"_{key}" for key in _INFO), np.broadcast_to(True, self.num_envs))
 
-    def _play_in_python(self, actions: np.ndarray) -> int:
-        """For an opponent that is not compiled: each fight passes through one `Match`."""
+    def _play_in_python(self, actions: np.ndarray, start: np.ndarray | None) -> int:
+        """For a snapshot, or an opponent in Python: each fight passes through one `Match`."""
         match = self._match
         match.seeded = True
         for f, (rows, chosen) in enumerate(
@@ -211,6 +214,8 @@ class BatchEnv(Described, VectorEnv):
             rows["fresh"] = fresh = rows["done"][0]
             if fresh:
                 match.reset()
+            if start is not None:
+                position_of(match.fight)[:] = start
             seats = rows["shown"].tolist()
             masked = match.play_around({} if fresh else dict(zip(seats, chosen, strict=True)))
             rows["masked"] += [i in masked for i in seats]

@@ -4,13 +4,15 @@ import functools
 import os
 import tomllib
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from pydantic import ValidationError
 
 from affray.rules.errors import AffrayError, suggestion
 from affray.scenarios.fields import explain, keyword, look_up
+from affray.scenarios.roster import Roster
 from affray.scenarios.schema import RULESETS, Scenario
+from affray.scenarios.text import read_text
 
 MAX_BYTES = 4_000_000
 BUNDLED = Path(__file__).parent / "bundled"
@@ -43,24 +45,42 @@ def write_starter(path: Path, ruleset: str) -> Path:
 
 def _read(path: Path) -> Scenario:
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise AffrayError(f"{path}: it is over the limit of {MAX_BYTES // 10**6} MB.")
-        data = tomllib.loads(content.decode("utf-8-sig"))
-    except OSError as error:
-        raise AffrayError(f"{path}: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise AffrayError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
+        data = tomllib.loads(read_text(path, MAX_BYTES))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise AffrayError(f"{path}: this is not valid TOML: {error}.") from None
     if "name" not in map(keyword, data):
         data["name"] = "".join(filter(str.isprintable, path.stem)).strip()[:200] or "scenario"
+    rosters = _call_up(data, path)
     try:
         return Scenario.model_validate(data)
     except ValidationError as error:
-        raise AffrayError(f"{path}: {explain(error, data)}") from None
+        message = explain(error, data)
+        for side, (roster, first) in rosters.items():
+            message = roster.locate(message, side, first)
+        raise AffrayError(f"{path}: {message}") from None
+
+
+def _spelling(table: dict[str, Any], key: str) -> str:
+    return next((written for written in table if keyword(written) == key), key)
+
+
+def _call_up(data: dict[str, Any], path: Path) -> dict[int, tuple[Roster, int]]:
+    """Add each side's `roster` to its members. By side: the roster, and where it starts."""
+    sides, rosters = data.get(_spelling(data, "sides")), {}
+    ruleset = keyword(str(data.get(_spelling(data, "ruleset"))))
+    if ruleset not in RULESETS or not isinstance(sides, list):
+        return {}  # validation reports it
+    for s, side in enumerate(sides):
+        if not isinstance(side, dict) or _spelling(side, "roster") not in side:
+            continue
+        name = side.pop(_spelling(side, "roster"))
+        if not isinstance(name, str) or not name.strip():
+            raise AffrayError(f'{path}: sides[{s}].roster: write a file name, as in "party.csv".')
+        roster = Roster(path.parent / name.strip(), ruleset)
+        if isinstance(members := side.setdefault(_spelling(side, "members"), []), list):
+            rosters[s] = roster, len(members)
+            members += roster.members.values()
+    return rosters
 
 
 @functools.cache

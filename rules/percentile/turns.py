@@ -62,7 +62,7 @@ def _open_round(fight: PercentileFight) -> None:
 
 
 @inlined
-def _ask(fight: PercentileFight, i: int, phase: int) -> None:
+def ask(fight: PercentileFight, i: int, phase: int) -> None:
     head, unit = fight.head, fight.units[i]
     head["phase"], head["decider"], head["asked"] = phase, i, 1 << unit["side"]
     if len(fight.nearest):
@@ -112,7 +112,7 @@ def _find_next_decision(fight: PercentileFight) -> None:
         i = fight.order[place] if place < len(fight.order) else NOBODY
         if i != NOBODY:
             if fight.units[i]["to_act"]:
-                _ask(fight, i, Phase.TURN)
+                ask(fight, i, Phase.TURN)
                 if _has_a_choice(fight, i):
                     return
             _end_turn(fight, i)
@@ -203,7 +203,7 @@ def _advance(fight: PercentileFight) -> None:
         _spend_action(fight, i, kind)
         if _act(fight, i, kind, detail, j):
             if defences(fight):
-                _ask(fight, j, Phase.DEFEND)
+                ask(fight, j, Phase.DEFEND)
                 return
             resolve_attack(fight, Kind.HOLD)
     _find_next_decision(fight)

@@ -91,11 +91,11 @@ def take_things(fight: RawFight) -> None:
             thing = fight.things[plan["detail"]]
             if in_reach(fight, plan["end"], thing["cell"]):
                 pick_up(fight, i, plan["detail"])
-                _wield(fight.units[i], thing)
+                wield(fight.units[i], thing)
 
 
 @inlined
-def _wield(unit: Record, thing: Record) -> None:
+def wield(unit: Record, thing: Record) -> None:
     """A weapon replaces a worse one of its sort."""
     if thing["range"] == 0:
         unit["melee"] = max(unit["melee"], thing["damage"])

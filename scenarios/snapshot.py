@@ -1,0 +1,164 @@
+"""A fight at one decision, as JSON that a person can edit. It holds no dice."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from pydantic import ValidationError
+
+from affray.rules.errors import AffrayError
+from affray.rules.fight import Fight
+from affray.rules.positions import position_of
+from affray.scenarios.arena import Arena
+from affray.scenarios.fields import explain, keywords, look_up, whole_number
+from affray.scenarios.files import bundled_names, load
+from affray.scenarios.schema import Scenario
+from affray.scenarios.snapshot_percentile import PercentileStage
+from affray.scenarios.snapshot_raw import RawStage
+from affray.scenarios.snapshot_shared import Stage
+from affray.scenarios.text import read_text
+
+FORMAT = 1
+MAX_BYTES = 16_000_000
+_STAGES: dict[str, type[Stage]] = {"raw": RawStage, "percentile": PercentileStage}
+
+
+class Snapshot:
+    """Made by `load`, `parse` or `of`. `source` names it in messages."""
+
+    def __init__(self, scenario: Scenario, moment: Mapping[str, Any], source: str) -> None:
+        self.scenario, self.source = scenario, source
+        try:
+            self._moment = _STAGES[scenario.ruleset].moment.model_validate(moment)
+        except ValidationError as error:
+            raise AffrayError(f"{source}: {_explain(error, moment)}") from None
+        self._written = dict(moment)
+        self._positions: dict[tuple[int, int], np.ndarray] = {}
+
+    @classmethod
+    def of(cls, arena: Arena, fight: Fight) -> "Snapshot":
+        if fight.head["ending"]:
+            raise AffrayError("This fight is over, and a snapshot is of a fight in progress.")
+        scenario, rounds = arena.scenario, int(fight.head["max_rounds"])
+        if rounds != scenario.max_rounds:
+            scenario = scenario.replace(max_rounds=rounds)
+        return cls(scenario, _STAGES[scenario.ruleset](arena, fight).describe(), "the snapshot")
+
+    @classmethod
+    def load(cls, path: "SnapshotLike") -> "Snapshot":
+        """The path of a JSON file, or a `Snapshot` as it is."""
+        if isinstance(path, Snapshot):
+            return path
+        if not isinstance(path, str | os.PathLike):
+            raise AffrayError(f"A snapshot is a path or a Snapshot, not {path!r:.60}.")
+        return cls.parse(read_text(Path(path), MAX_BYTES), str(path))
+
+    @classmethod
+    def parse(cls, text: str, source: str = "the snapshot") -> "Snapshot":
+        try:
+            data = json.loads(text, object_pairs_hook=_without_repeats)
+            if not isinstance(data, dict) or "scenario" not in (data := keywords(data)):
+                raise ValueError('this is not a snapshot, which is { "scenario": ..., ... }.')
+            _check_format(data.pop("format", FORMAT))
+            scenario = _scenario(data.pop("scenario"))
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise AffrayError(f"{source}: this is not valid JSON: {error}.") from None
+        except ValueError as error:
+            raise AffrayError(f"{source}: {error}") from None
+        snapshot = cls(scenario, data, source)
+        snapshot.position(Arena(scenario))
+        return snapshot
+
+    @property
+    def round(self) -> int:
+        return self._moment.round
+
+    def text(self) -> str:
+        """JSON, with a line for each combatant."""
+        scenario = self.scenario.model_dump(exclude_unset=True)
+        return _layout({"format": FORMAT, **self._written, "scenario": scenario}, "") + "\n"
+
+    def position(self, arena: Arena, max_rounds: int | None = None) -> np.ndarray:
+        """The words for `position_of(fight)[:]`. Rewards count from here."""
+        if arena.scenario is not self.scenario and _terms(arena.scenario) != _terms(self.scenario):
+            raise AffrayError(
+                f"{self.source}: its scenario, {self.scenario.name!r}, differs from this one,"
+                f" {arena.scenario.name!r}. Play it with its own, which is `snapshot.scenario`."
+            )
+        limit = max_rounds or arena.scenario.max_rounds
+        if self.round > limit:
+            raise AffrayError(
+                f"{self.source}: round: {self.round} is past the last, {limit}. Raise `max_rounds`."
+            )
+        if (arena.slots, limit) not in self._positions:
+            fight = arena.new_fight()
+            fight.head["max_rounds"] = limit
+            try:
+                _STAGES[self.scenario.ruleset](arena, fight).arrange(self._moment)
+            except AffrayError as error:
+                raise AffrayError(f"{self.source}: {error}") from None
+            self._positions[arena.slots, limit] = np.array(position_of(fight), np.int64)
+        return self._positions[arena.slots, limit].copy()
+
+
+SnapshotLike: TypeAlias = str | os.PathLike[str] | Snapshot
+
+
+def _terms(scenario: Scenario) -> dict[str, Any]:
+    """All that must agree between a snapshot and the arena that plays it."""
+    return scenario.model_dump(exclude={"name", "description", "max_rounds"})
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"{key!r:.60} is given twice. Keep one.")
+        table[key] = value
+    return table
+
+
+def _check_format(value: Any) -> None:
+    try:
+        version = whole_number(value, 1, 999)
+    except ValueError:
+        raise ValueError(f"format: {value!r:.40} is not a version. Write {FORMAT}.") from None
+    if version > FORMAT:
+        raise ValueError(f"format: {version} is newer than {FORMAT}. Upgrade Affray.")
+
+
+def _explain(error: ValidationError, data: Any) -> str:
+    """In JSON's words, where TOML's differ."""
+    message = explain(error, data).replace("{ key = value }", '{ "key": value }')
+    return message.replace(" For a list of tables, double the [[brackets]].", "")
+
+
+def _scenario(data: Any) -> Scenario:
+    if isinstance(data, str):
+        return load(look_up(data, bundled_names(), "a bundled scenario, for `scenario`"))
+    try:
+        return Scenario.model_validate(data)
+    except ValidationError as error:
+        raise ValueError(f"scenario: {_explain(error, data)}") from None
+
+
+def _layout(value: Any, indent: str, key: str = "") -> str:
+    """Whatever is short keeps to one line, as does a combatant."""
+    line, inner = json.dumps(value, ensure_ascii=False), indent + "  "
+    if not isinstance(value, dict | list | tuple) or (len(line) <= 80 and key != "rows"):
+        return line
+    if not isinstance(value, dict):
+        return "[\n" + ",\n".join(inner + _layout(item, inner) for item in value) + f"\n{indent}]"
+    lines = (
+        f"{inner}{json.dumps(name, ensure_ascii=False)}: "
+        + (
+            json.dumps(item, ensure_ascii=False)
+            if key == "combatants"
+            else _layout(item, inner, name)
+        )
+        for name, item in value.items()
+    )
+    return "{\n" + ",\n".join(lines) + f"\n{indent}}}"

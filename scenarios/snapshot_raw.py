@@ -1,0 +1,63 @@
+"""What R.A.W adds to a snapshot: offers, open declarations and the reply."""
+
+from typing import Any
+
+from affray.rules.actions import is_legal
+from affray.rules.fight import begin
+from affray.rules.raw.movement import wield
+from affray.rules.raw.surrender import awaits_reply
+from affray.rules.terms import Fate, Phase
+from affray.scenarios.snapshot_schema import RawMoment, RawStanding
+from affray.scenarios.snapshot_shared import Stage, given, require
+
+
+class RawStage(Stage):
+    moment, standing = RawMoment, RawStanding
+    stats = ("max_health", "brawn", "reflex", "wits", "speed")
+    flags = ("grappled", "offered", "disarmed")
+
+    def describe_decision(self) -> dict[str, Any]:
+        return {"phase": Phase(self.fight.head["phase"]).word}
+
+    def describe_combatant(self, i: int) -> dict[str, Any]:
+        action = self.fight.units[i]["declared"]
+        declared = {"declared": self.arena.action_names[action]} if action else {}
+        return super().describe_combatant(i) | declared
+
+    def arrange_sheet(self, i: int, standing: RawStanding) -> None:
+        unit = self.fight.units[i]
+        health = given(standing.health, min(unit["health"], standing.max_health or unit["health"]))
+        unit["health"] = max(unit["health"], health)
+        super().arrange_sheet(i, standing)
+        unit["max_health"] = given(standing.max_health, unit["max_health"])
+        unit["fate"] = Fate[given(standing.fate, "active" if health else "dead").upper()]
+        unit["health"] = 0 if unit["fate"] == Fate.DEAD else health
+        unit["disarmed"] = given(standing.disarmed, standing.offered)
+        cause = "whoever has `offered` to surrender is disarmed. Write true."
+        require(unit["disarmed"] or not standing.offered, self.place(i, "disarmed"), cause)
+
+    def take(self, i: int, t: int) -> None:
+        super().take(i, t)
+        wield(self.fight.units[i], self.fight.things[t])
+
+    def arrange_decision(self, moment: RawMoment, standings: list[RawStanding]) -> None:
+        fight, head = self.fight, self.fight.head
+        begin(fight)
+        opening = Phase(head["phase"])
+        phase = Phase[given(moment.phase, opening.word).upper()]
+        answering = opening == Phase.DECLARE_OPENLY and phase == Phase.DECLARE
+        for i, standing in enumerate(standings):
+            place = self.place(i, "declared")
+            if action := self.arena.action_number(standing.declared, place):
+                cause = 'a declaration stands only with open declarations, in the phase "declare".'
+                require(answering, place, cause)
+                cause = f'it could not have declared {standing.declared!r} here. Write "hold".'
+                require(is_legal(fight, i, action), place, cause)
+                fight.units[i]["declared"] = action
+        if answering:
+            head["phase"], head["asked"] = phase, head["asked"] ^ 0b11
+        elif phase == Phase.REPLY:
+            cause = "a reply needs all who are active on just one side to have `offered`."
+            require(awaits_reply(fight), "phase", cause)
+        else:
+            require(phase == opening, "phase", 'declarations are blind here. Write "declare".')
