@@ -171,7 +171,8 @@ def _places(
             vacated += [{"at": old["at"]} if old.get("at") else {"zone": zone}] * old.get(
                 "count", 1
             )
-    around = {"zone": _around(scenario, corners, sum(m.get("count", 1) for m in members))}
+    needed = sum(member.get("count", 1) for member in members)
+    around = {"zone": _around(scenario, corners, sides[1 - s], needed)}
     for member in members:
         if "at" not in member and "zone" not in member:
             count = member.get("count", 1)
@@ -180,12 +181,18 @@ def _places(
             del vacated[: count if fits else 0]
 
 
-def _around(scenario: Scenario, corners: list[tuple[int, int]], needed: int) -> list[list[int]]:
-    """The box round these cells, widened until it has room."""
-    ground, (xs, ys) = scenario.map.ground(), zip(*corners, strict=True)
-    for margin in range(max(ground.shape)):
-        left, right = max(min(xs) - margin, 0), min(max(xs) + margin, ground.shape[1] - 1)
-        top, bottom = max(min(ys) - margin, 0), min(max(ys) + margin, ground.shape[0] - 1)
-        if (ground[top : bottom + 1, left : right + 1] == Ground.OPEN).sum() >= needed:
+def _around(
+    scenario: Scenario, corners: list[tuple[int, int]], foes: dict[str, Any], needed: int
+) -> list[list[int]]:
+    """The box round these cells, widened until it has room wherever the foes start."""
+    free, (xs, ys) = scenario.map.ground() == Ground.OPEN, zip(*corners, strict=True)
+    for foe in foes["members"]:
+        area = [foe["at"]] * 2 if foe.get("at") else foe.get("zone") or foes["zone"]
+        (left, right), (top, bottom) = map(sorted, zip(*area, strict=True))
+        free[top : bottom + 1, left : right + 1] = False
+    for margin in range(max(free.shape)):
+        left, right = max(min(xs) - margin, 0), min(max(xs) + margin, free.shape[1] - 1)
+        top, bottom = max(min(ys) - margin, 0), min(max(ys) + margin, free.shape[0] - 1)
+        if free[top : bottom + 1, left : right + 1].sum() >= needed:
             break
     return [[left, top], [right, bottom]]

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -32,6 +33,7 @@ STATUSES = {
 }
 _ALIASES = {"raw": {"hp": "health", "max_hp": "max_health"}, "percentile": {"health": "hp"}}
 _NOTHING = ("none", "unarmed", "-")
+_TOTAL = r"(grand_|sub_?)?(totals?|totaal|totale|sum|summe|somme|suma|gesamt|ergebnis):?"
 _NUMBER = r"([+-]?[0-9]{1,9})(?:[.,]00?)?\s*%?"  # 1,000 is left out: it may mean 1 or 1000
 
 
@@ -85,7 +87,7 @@ def unknown_column(heading: str, ruleset: str) -> str:
         if column_named(heading, other):
             return f"it belongs to the {other} rules, and this scenario is {ruleset}."
     fix = suggestion(keyword(heading), _columns(ruleset))
-    return f"no such column. {fix} Text of your own goes under `notes`."
+    return f"no such column, and text of your own goes under `notes`. {fix}"
 
 
 def as_text(text: str) -> str:
@@ -99,7 +101,11 @@ def from_text(cell: str) -> str:
 
 def _value(cell: str) -> Any:
     """A number or a range if it is one, and otherwise the text."""
-    text = cell.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+    text = (
+        unicodedata.normalize("NFKC", cell)
+        .replace("\N{MINUS SIGN}", "-")
+        .replace("\N{EN DASH}", "-")
+    )
     if number := re.fullmatch(_NUMBER, text):
         return int(number[1])
     between = re.fullmatch(rf"{_NUMBER}\s*(?:to|-|\.\.)\s*{_NUMBER}", text, re.IGNORECASE)
@@ -185,6 +191,8 @@ def takes_part(row: Mapping[str, str], ruleset: str) -> bool:
         raise CellError(
             "format", "it is from a newer Affray. Upgrade." if newer else f"write {FORMAT}."
         )
+    if "status" not in row and re.fullmatch(_TOTAL, keyword(row.get("name", ""))):
+        raise CellError("name", "this looks like a sum. Delete the row, or give it a `status`.")
     known = [*dict.fromkeys(s.split(": ")[-1] for s in STATUSES.values()), "down", "out"]
     try:
         status = look_up(row.get("status", "in").split(":")[-1].strip(), known, "a status")

@@ -40,7 +40,7 @@ def rows_of(path, delimiter=","):
     "text",
     [
         "name,health,reflex,melee\nZoë,10,-1,sword\n",
-        '\ufeffsep=;\r\nOur party;;;\r\n;;;\r\nNAME ;HP;Reflex;Melee;\r\n\r\n"Zoë";10,0;-1;Sword;\r\n',
+        '\ufeffsep=;\r\nParty;;\r\n;;\r\nNAME ;HP;Reflex;Melee;\r\n\r\n"Zoë";10,0;-1;Sword;\r\n',
         "Health\rname\thealth\treflex\tmelee\tnotes\rZoë\t10.00\t\N{MINUS SIGN}1\tsword\ta, b; c\r",
         'Melee Damage, Name, Health, Reflex, Notes\n4, Zoë, 10, -1, "two\nlines"\n,,,,a remark',
     ],
@@ -95,7 +95,7 @@ def test_a_scenario_file_finds_its_roster_beside_it(tmp_path):
 
 
 MISTAKES = [
-    ("raw", "name,helth\nAnn,3", "row 1, column 'helth': no such column. Did you mean 'health'"),
+    ("raw", "name,helth\nAnn,3", "row 1, column 'helth': no such column.*Did you mean 'health'"),
     ("raw", "name,dex\nAnn,3", "row 1, column 'dex': it belongs to the percentile rules"),
     ("raw", "name,hp,Health\nAnn,3,4", "row 1, column 'Health': this column is given twice"),
     ("raw", "Title\n\nname,health\nAnn,ten", "row 4, column 'health': 'ten' is not a whole"),
@@ -108,6 +108,7 @@ MISTAKES = [
     ("raw", "health;at\n3;3,1", "row 2, column 'at': .*with the brackets"),
     ("raw", "name;health;at\nAnn;3;[9, 9]", r"row 2 \('Ann'\): \[9, 9\] is off the map"),
     ("raw", "health,status\n3,ded", "row 2, column 'status': .*Did you mean 'dead'"),
+    ("raw", "name,health\nAnn,3\nTotal,3", "row 3, column 'name': this looks like a sum"),
     ("raw", "health,format\n3,2", "row 2, column 'format': .*Upgrade"),
     ("raw", "health,status\n0,dead", "nobody can fight"),
     ("raw", 'name,health\n"Ann,3\nBob,4', "row 2: this is not valid CSV"),
