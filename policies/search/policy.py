@@ -1,0 +1,128 @@
+"""`Search`, as Python sees it: its names, its budget and its choice."""
+
+import threading
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from affray.policies.decision import Decision
+from affray.policies.search.simulations import run
+from affray.policies.search.tree import MAX_NODES, Selection, Tree
+from affray.rules.endings import still_active
+from affray.rules.errors import AffrayError, suggestion
+from affray.rules.fight import Fight
+from affray.rules.terms import Phase
+
+if TYPE_CHECKING:
+    from affray.policies.match import Match
+
+MAX_SIMULATIONS = 10**9
+FLOOR = [4]
+_NAMES = {"search": "regret", "search_uct": "uct"}
+# Simulations a round, times the combatants, that take about 50 ms on one core.
+_WORK = {"raw": 120_000, "percentile": 50_000}
+_DECISIONS_A_TURN = 2.5  # a move, an action, and now and then a defence
+
+
+def _usual_budget(fight: Fight) -> int:
+    """The fallen cost less to simulate than the active, but not nothing."""
+    active = int(still_active(fight, 0) + still_active(fight, 1))
+    return max(int(_WORK[fight.ruleset] / (1 + 0.7 * active + 0.2 * len(fight.units))), 1)
+
+
+class Search:
+    """`simulations` is for the whole side, each round. Left out, it suits the size of the fight."""
+
+    has_odds = False
+    thread_safe = True
+
+    def __init__(self, simulations: int | None = None, selection: str = "regret") -> None:
+        whole = isinstance(simulations, int | np.integer) and not isinstance(simulations, bool)
+        if simulations is not None and not (whole and 1 <= simulations <= MAX_SIMULATIONS):
+            raise AffrayError(
+                f"A search runs from 1 to {MAX_SIMULATIONS:,} simulations a round, not"
+                f" {simulations!r:.40}. Give a whole number, as in search@20000."
+            )
+        if selection not in _NAMES.values():
+            fix = suggestion(selection, list(_NAMES.values()))
+            raise AffrayError(f"{selection!r} is not a way for a search to select. {fix}")
+        self.simulations = None if simulations is None else int(simulations)
+        self.selection = selection
+        name = "search" if selection == "regret" else "search-uct"
+        self.__name__ = name if simulations is None else f"{name}@{simulations}"
+        self._local = threading.local()
+        self.tune = {}
+
+    @classmethod
+    def named(cls, name: str) -> "Search":
+        """From `search` or `search_uct`, with or without a budget such as `@20000`."""
+        word, at, number = name.partition("@")
+        word, number = word.replace("-", "_").strip("_ "), number.strip()
+        if word not in _NAMES:
+            raise AffrayError(f"{name!r} is not a search. {suggestion(word, list(_NAMES))}")
+        budget: Any = int(number) if number.isdecimal() and len(number) < 40 else number
+        return cls(budget if at else None, _NAMES[word])
+
+    def __reduce__(self) -> Any:
+        return type(self), (self.simulations, self.selection)
+
+    def __call__(self, decision: Decision) -> list[int]:
+        match = decision.match
+        mixes = self._mixes(match, match.arena.sides.index(decision.side))
+        return [decision.choose(*mixes[member.index]) for member in decision.members]
+
+    def strategy(self, match: "Match", side: int | str) -> dict[str, dict[str, float]]:
+        """By agent who is asked, the odds that its next choice would be drawn from."""
+        arena = match.arena
+        number = int(side) if side in (0, 1) else arena.side_number(side)
+        return {
+            arena.agents[i]: {arena.action_names[a]: p for a, p in zip(*mix, strict=True)}
+            for i, mix in (self._mixes(match, number) if match.asked(number) else {}).items()
+        }
+
+    def _budget(self, fight: Fight, side: int) -> int:
+        """This decision's part of the round's simulations."""
+        budget = self.simulations or _usual_budget(fight)
+        if fight.head["decider"] >= 0:
+            return int(budget / (_DECISIONS_A_TURN * still_active(fight, side)))
+        return budget // 8 if fight.head["phase"] == Phase.REPLY else budget
+
+    def _workspace(self, match: "Match") -> tuple[Fight, Tree]:
+        local = self._local
+        if getattr(local, "arena", None) is not match.arena:
+            local.fight, local.tree = match.arena.new_fight(), Tree.to_fit(match.arena.sizes)
+            local.arena = match.arena
+            if match.fight.ruleset == "raw":
+                t = [.4, .15, .1, 4000, 1.5, 2, 2, 2, 0, 2, 0, 16, 1]
+            else:
+                t = [.9, .9, .1, 4000, 1., 1, 2, 1.2, 2, .5, 3, 16, 8]
+            for k, v in self.tune.items():
+                t[k] = v
+            local.tree.tune[: len(t)] = t
+        return local.fight, local.tree
+
+    def _mixes(self, match: "Match", side: int) -> dict[int, tuple[list[int], list[float]]]:
+        """Search, and give each member who is asked its actions and their odds."""
+        real, (fight, tree) = match.fight, self._workspace(match)
+        budget, plan = self._budget(real, side), tree.plan
+        plan["side"], plan["selection"] = side, Selection[self.selection.upper()]
+        plan["nodes"] = min(1 << budget.bit_length(), MAX_NODES)
+        run(fight, real, tree, 0, True)
+        bandits = tree.bandits[: plan["bandits"]]
+        own = bandits[bandits["side"] == side][["who", "first", "count"]].tolist()
+        if any(count > 1 for _, _, count in own):
+            piece = _usual_budget(real)  # Ctrl-C is heard only between compiled calls
+            for done in range(0, budget, piece):
+                run(fight, real, tree, min(piece, budget - done), False)
+        return {i: _mix(tree.arms[first : first + count], budget) for i, first, count in own}
+
+
+def _mix(arms: np.ndarray, budget: int) -> tuple[list[int], list[float]]:
+    """The averaged strategy, less the odds that are too small to tell from noise."""
+    average = arms["average"].tolist()
+    if not any(average):
+        return [int(arms["action"][0])], [1.0]
+    floor = min(sum(average) * FLOOR[0] / budget**0.5, max(average))
+    kept = [k for k, weight in enumerate(average) if weight >= floor]
+    whole = sum(average[k] for k in kept)
+    return arms["action"][kept].tolist(), [average[k] / whole for k in kept]

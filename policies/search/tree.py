@@ -1,0 +1,95 @@
+"""What a search remembers: a node for a position, a bandit for a combatant, an arm an action."""
+
+import numpy as np
+
+from affray.rules.fight import Fight, Sizes
+from affray.rules.jit import Bundle, Record, Span, Term, clear, inlined, part, record, state
+from affray.rules.positions import fingerprint
+
+MAX_NODES = 1 << 17
+NO_NODE = -1
+_ARMS = 1 << 19
+_PROBES = 4
+
+
+class Selection(Term):
+    REGRET = 0
+    UCT = 1
+
+
+# `luck` seeds the dice of the present batch, and `par` is each side's mean payoff on those dice.
+PLAN = record(
+    "side selection nodes bandits arms root done turn",
+    np.int64,
+    key=np.uint64,
+    luck=np.uint64,
+    par=(np.float64, 2),
+    payoffs=(np.float64, 2),
+)
+# A node has no bandits until it is expanded. `parent` is the node before it in this simulation.
+# By side, `mean` is its payoff, and `noise` the mean square of the payoff less its baseline.
+NODE = record(
+    "met visits first count parent", key=np.int64, mean=(np.float64, 2), noise=(np.float64, 2)
+)
+# In this simulation it `chose` an arm, which had this `share` of its strategy and this `chance`
+# once exploration was mixed in. `earned` is what its strategies have gained in all.
+BANDIT = record(
+    "who side first count chose", share=np.float64, chance=np.float64, earned=np.float64
+)
+# A bandit's first arm is the tactician's choice. `appeal` is an arm's share of the exploration,
+# `gain` what always playing it would have earned, and `average` its part in the strategies so far.
+ARM = record("appeal share gain weight doubt average", np.float64, action=np.int32)
+
+
+class Tree(Bundle):
+    """Of a fixed size. When it is full, a search goes on without growing it."""
+
+    tune = state(np.float64, lambda sizes: 32)
+    plan = state(PLAN)
+    nodes = state(NODE, lambda sizes: MAX_NODES + _PROBES)
+    bandits = state(BANDIT, lambda sizes: _ARMS // 8 + sizes.units)
+    arms = state(ARM, lambda sizes: max(_ARMS, sizes.units * sizes.actions))
+
+    @classmethod
+    def to_fit(cls, sizes: Sizes) -> "Tree":
+        return cls({}, sizes)
+
+
+@inlined
+def node_for(fight: Fight, tree: Tree) -> int:
+    """The position's node. A new one displaces the least met of a few that are not expanded."""
+    key = fingerprint(fight)
+    home, spare, fewest = key >> 20 & tree.plan["nodes"] - 1, NO_NODE, 1 << 30
+    for n in range(home, home + _PROBES):
+        node = tree.nodes[n]
+        if node["key"] == key:
+            return n
+        if node["count"] == 0 and node["met"] < fewest:
+            spare, fewest = n, node["met"]
+    if spare != NO_NODE:
+        tree.nodes[spare]["key"], tree.nodes[spare]["met"] = key, 0
+    return spare
+
+
+@inlined
+def fell(tree: Tree) -> None:
+    """Empty as much of the tree as `plan` says that this search will use."""
+    clear(part(tree.nodes, 0, tree.plan["nodes"] + _PROBES))
+    tree.plan["bandits"] = tree.plan["arms"] = tree.plan["done"] = 0
+
+
+@inlined
+def has_room(fight: Fight, tree: Tree) -> bool:
+    asked = len(fight.units) if fight.head["decider"] < 0 else 1
+    bandits, arms = tree.plan["bandits"] + asked, tree.plan["arms"] + asked * len(fight.actions)
+    return bandits <= len(tree.bandits) and arms <= len(tree.arms)
+
+
+@inlined
+def bandits_of(tree: Tree, node: Record) -> Span:
+    return part(tree.bandits, node["first"], node["count"])
+
+
+@inlined
+def arms_of(tree: Tree, bandit: Record) -> Span:
+    return part(tree.arms, bandit["first"], bandit["count"])
