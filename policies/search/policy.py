@@ -7,7 +7,7 @@ import numpy as np
 
 from affray.policies.decision import Decision
 from affray.policies.search.simulations import run
-from affray.policies.search.tree import MAX_NODES, Selection, Tree
+from affray.policies.search.tree import MAX_NODES, Selection, Tree, in_turns
 from affray.rules.endings import still_active
 from affray.rules.errors import AffrayError, suggestion
 from affray.rules.fight import Fight
@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from affray.policies.match import Match
 
 MAX_SIMULATIONS = 10**9
-FLOOR = [4]
 _NAMES = {"search": "regret", "search_uct": "uct"}
 # Simulations a round, times the combatants, that take about 50 ms on one core.
-_WORK = {"raw": 120_000, "percentile": 50_000}
+_WORK = {"raw": 110_000, "percentile": 28_000}
 _DECISIONS_A_TURN = 2.5  # a move, an action, and now and then a defence
+_REPLY_SHARE = 8  # a reply has few actions, and comes on top of the round's declaration
+_FLOOR = 4.0  # over the root of the budget, the least odds that are not taken for noise
 
 
 def _usual_budget(fight: Fight) -> int:
@@ -51,7 +52,6 @@ class Search:
         name = "search" if selection == "regret" else "search-uct"
         self.__name__ = name if simulations is None else f"{name}@{simulations}"
         self._local = threading.local()
-        self.tune = {}
 
     @classmethod
     def named(cls, name: str) -> "Search":
@@ -69,6 +69,7 @@ class Search:
     def __call__(self, decision: Decision) -> list[int]:
         match = decision.match
         mixes = self._mixes(match, match.arena.sides.index(decision.side))
+        # Choosing moves the side's stream on, so the next search has fresh dice.
         return [decision.choose(*mixes[member.index]) for member in decision.members]
 
     def strategy(self, match: "Match", side: int | str) -> dict[str, dict[str, float]]:
@@ -83,22 +84,15 @@ class Search:
     def _budget(self, fight: Fight, side: int) -> int:
         """This decision's part of the round's simulations."""
         budget = self.simulations or _usual_budget(fight)
-        if fight.head["decider"] >= 0:
+        if in_turns(fight):
             return int(budget / (_DECISIONS_A_TURN * still_active(fight, side)))
-        return budget // 8 if fight.head["phase"] == Phase.REPLY else budget
+        return budget // _REPLY_SHARE if fight.head["phase"] == Phase.REPLY else budget
 
     def _workspace(self, match: "Match") -> tuple[Fight, Tree]:
         local = self._local
         if getattr(local, "arena", None) is not match.arena:
-            local.fight, local.tree = match.arena.new_fight(), Tree.to_fit(match.arena.sizes)
+            local.fight, local.tree = match.arena.new_fight(), Tree({}, match.arena.sizes)
             local.arena = match.arena
-            if match.fight.ruleset == "raw":
-                t = [.4, .15, .1, 4000, 1.5, 2, 2, 2, 0, 2, 0, 16, 1]
-            else:
-                t = [.9, .9, .1, 4000, 1., 1, 2, 1.2, 2, .5, 3, 16, 8]
-            for k, v in self.tune.items():
-                t[k] = v
-            local.tree.tune[: len(t)] = t
         return local.fight, local.tree
 
     def _mixes(self, match: "Match", side: int) -> dict[int, tuple[list[int], list[float]]]:
@@ -122,7 +116,7 @@ def _mix(arms: np.ndarray, budget: int) -> tuple[list[int], list[float]]:
     average = arms["average"].tolist()
     if not any(average):
         return [int(arms["action"][0])], [1.0]
-    floor = min(sum(average) * FLOOR[0] / budget**0.5, max(average))
+    floor = min(sum(average) * _FLOOR / budget**0.5, max(average))
     kept = [k for k, weight in enumerate(average) if weight >= floor]
     whole = sum(average[k] for k in kept)
     return arms["action"][kept].tolist(), [average[k] / whole for k in kept]

@@ -1,4 +1,4 @@
-"""The compiled search. `fight` is a private copy, and `real` is only ever read for its position."""
+"""The compiled search. It plays on `fight`, a private copy, and never writes to `real`."""
 
 from affray.policies.search.bandits import (
     choose_by_bound,
@@ -14,8 +14,9 @@ from affray.policies.search.tree import (
     Tree,
     arms_of,
     bandits_of,
-    fell,
+    empty,
     has_room,
+    in_turns,
     node_for,
 )
 from affray.rules.dice import Stream, scramble, seed_streams
@@ -24,50 +25,70 @@ from affray.rules.fight import STREAMS, Fight
 from affray.rules.jit import Record, Span, copy, entry, inlined, kernel
 from affray.rules.positions import position_of
 
+_RIPE = 24  # meetings before a position is expanded; with fewer it would learn nothing
+_BATCH = 8
+
+# How often a bandit explores. Its experiments mislead any who choose with it or before it.
+_ALONE = 0.9
+_OURS = 0.4
+_THEIRS = 0.15
+_BELOW_THE_ROOT = 0.07
+_FADING_VISITS = 4000
+
 
 @inlined
-def _choose(fight: Fight, tree: Tree, node: Record, explores: bool) -> None:
-    plan, bandits = tree.plan, bandits_of(tree, node)
-    # It fades, so that in the limit everyone answers strategies and not experiments.
-    fading = explores * (1 + node["visits"] / tree.tune[3]) ** (-1 / 3)
+def _exploring(fight: Fight, tree: Tree, node: Record, bandit: Record) -> float:
+    if node["parent"] != NO_NODE:
+        return _BELOW_THE_ROOT
+    if in_turns(fight):
+        return _ALONE
+    return _OURS if bandit["side"] == tree.plan["side"] else _THEIRS
+
+
+@inlined
+def _choose(fight: Fight, tree: Tree, node: Record, as_usual: bool) -> None:
+    bandits = bandits_of(tree, node)
+    # Exploring fades, so that in the limit everyone answers strategies and not experiments.
+    fading = (1 + node["visits"] / _FADING_VISITS) ** (-1 / 3)
     for b in range(len(bandits)):
         bandit = bandits[b]
-        if plan["selection"] == Selection.UCT:
+        if as_usual:
+            bandit["chose"] = 0
+        elif tree.plan["selection"] == Selection.UCT:
             choose_by_bound(fight, tree, node, bandit)
         else:
-            rate = tree.tune[0] if bandit["side"] == plan["side"] else tree.tune[1]
-            rate = rate if node["parent"] == NO_NODE else tree.tune[2]
-            choose_by_regret(fight, tree, node, bandit, rate * fading)
+            exploring = fading * _exploring(fight, tree, node, bandit)
+            choose_by_regret(fight, tree, node, bandit, exploring)
         fight.choices[bandit["who"]] = arms_of(tree, bandit)[bandit["chose"]]["action"]
 
 
 @kernel
-def _descend(fight: Fight, tree: Tree, explores: bool) -> int:
+def _descend(fight: Fight, tree: Tree, sets_par: bool) -> int:
     """Play down the tree, growing it where a position keeps coming up. Returns the last node."""
     n, last = tree.plan["root"], NO_NODE
     while n != NO_NODE:
         node = tree.nodes[n]
         if node["count"] == 0:
-            node["met"] += 1
-            if node["met"] < tree.tune[11] or not has_room(fight, tree):
+            node["met"] = min(node["met"] + 1, _RIPE)
+            if node["met"] < _RIPE or not has_room(fight, tree):
                 break
             expand(fight, tree, node)
         node["parent"], last = last, n
-        _choose(fight, tree, node, explores or n != tree.plan["root"])
+        _choose(fight, tree, node, sets_par and n == tree.plan["root"])
         play_choices(fight, tree)
         n = NO_NODE if is_over(fight) else node_for(fight, tree)
     return last
 
 
 @inlined
-def _learn(tree: Tree, node: Record, payoffs: Span, baseline: Span) -> None:
-    bandits = bandits_of(tree, node)
+def _learn(tree: Tree, node: Record, baseline: Span) -> None:
+    bandits, payoffs = bandits_of(tree, node), tree.plan["payoffs"]
     for b in range(len(bandits)):
         side = bandits[b]["side"]
         if tree.plan["selection"] == Selection.UCT:
             learn_bound(tree, bandits[b], payoffs[side])
-        elif node["visits"]:
-            learn_regret(tree, bandits[b], payoffs[side] - baseline[side])
+        elif node["visits"]:  # before that, a node has no mean and no noise to judge by
+            learn_regret(tree, bandits[b], payoffs[side] - baseline[side], node["noise"][side])
     node["visits"] += 1
     for side in range(2):
         if node["visits"] > 1:
@@ -78,37 +99,38 @@ def _learn(tree: Tree, node: Record, payoffs: Span, baseline: Span) -> None:
 
 @inlined
 def _simulate(fight: Fight, real: Fight, tree: Tree) -> None:
-    """A batch shares its dice. Its first simulation sets the par that the rest are judged by."""
+    """In turns, a batch shares its luck, and its first simulation sets par for the rest.
+
+    Where many choose at once, their experiments scramble the dice, and sharing would not pay.
+    """
     plan = tree.plan
-    batch = int(tree.tune[12]) if plan["selection"] == Selection.REGRET else 1
-    place = plan["done"] % batch
-    if place == 0:
+    batched = in_turns(real) and plan["selection"] == Selection.REGRET
+    sets_par = batched and plan["done"] % _BATCH == 0
+    if sets_par or not batched:
         plan["luck"] = scramble(plan["key"], STREAMS + plan["done"])
     plan["turn"] = -1
     copy(position_of(fight), position_of(real), 0)
-    n = _descend(fight, tree, batch == 1 or place > 0)
+    n = _descend(fight, tree, sets_par)
     roll_out(fight, tree)
-    payoffs = plan["payoffs"]
-    payoffs[0], payoffs[1] = evaluate(fight, tree)
+    evaluate(fight, plan["payoffs"])
     while n != NO_NODE:
         node = tree.nodes[n]
-        paired = n == plan["root"] and batch > 1
-        if place > 0 or not paired:
-            _learn(tree, node, payoffs, plan["par"] if paired else node["mean"])
+        against_par = batched and n == plan["root"]
+        if against_par and sets_par:
+            plan["par"][0], plan["par"][1] = plan["payoffs"][0], plan["payoffs"][1]
+        else:
+            _learn(tree, node, plan["par"] if against_par else node["mean"])
         n = node["parent"]
-    for side in range(2):
-        plan["par"][side] += (payoffs[side] - plan["par"][side]) / (place + 1)
     plan["done"] += 1
 
 
 @entry
 def run(fight: Fight, real: Fight, tree: Tree, simulations: int, afresh: bool) -> None:
-    """One entry both starts and continues a search, so that the rules are compiled once."""
+    """One entry both starts a search and goes on with it, so that the rules are compiled once."""
     plan = tree.plan
     if afresh:
-        fell(tree)
+        empty(tree)
         plan["key"] = scramble(real.streams[Stream.POLICY + plan["side"]], 0)
-        plan["par"][0] = plan["par"][1] = 0.0
         seed_streams(fight, plan["key"])
         copy(position_of(fight), position_of(real), 0)
         plan["root"] = node_for(fight, tree)

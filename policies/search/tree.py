@@ -1,8 +1,8 @@
-"""What a search remembers: a node for a position, a bandit for a combatant, an arm an action."""
+"""What a search remembers: nodes for positions, bandits for combatants, and arms for actions."""
 
 import numpy as np
 
-from affray.rules.fight import Fight, Sizes
+from affray.rules.fight import Fight
 from affray.rules.jit import Bundle, Record, Span, Term, clear, inlined, part, record, state
 from affray.rules.positions import fingerprint
 
@@ -17,7 +17,8 @@ class Selection(Term):
     UCT = 1
 
 
-# `luck` seeds the dice of the present batch, and `par` is each side's mean payoff on those dice.
+# The caller sets `side`, `selection` and `nodes`, a power of 2. `luck` seeds a simulation's dice,
+# and `par` is what the tactician's choice paid each side on that luck.
 PLAN = record(
     "side selection nodes bandits arms root done turn",
     np.int64,
@@ -31,28 +32,33 @@ PLAN = record(
 NODE = record(
     "met visits first count parent", key=np.int64, mean=(np.float64, 2), noise=(np.float64, 2)
 )
-# In this simulation it `chose` an arm, which had this `share` of its strategy and this `chance`
-# once exploration was mixed in. `earned` is what its strategies have gained in all.
-BANDIT = record(
-    "who side first count chose", share=np.float64, chance=np.float64, earned=np.float64
-)
-# A bandit's first arm is the tactician's choice. `appeal` is an arm's share of the exploration,
-# `gain` what always playing it would have earned, and `average` its part in the strategies so far.
-ARM = record("appeal share gain weight doubt average", np.float64, action=np.int32)
+# In this simulation it `chose` an arm with this `chance`. `earned` is its strategies' total gain.
+BANDIT = record("who side first count chose", chance=np.float64, earned=np.float64)
+# A bandit's first arm is the tactician's choice. `appeal` is how worth trying an arm first looked,
+# and `urge` is its part of the exploring now. `share` is its part of the strategy, which `average`
+# adds up. `gain` is what always playing it would have earned, give or take `doubt`.
+ARM = record("appeal urge share average gain squares doubt", np.float64, action=np.int32)
 
 
 class Tree(Bundle):
-    """Of a fixed size. When it is full, a search goes on without growing it."""
+    """It takes a fight's sizes and no tables. When it is full, a search goes on without growing."""
 
-    tune = state(np.float64, lambda sizes: 32)
     plan = state(PLAN)
     nodes = state(NODE, lambda sizes: MAX_NODES + _PROBES)
     bandits = state(BANDIT, lambda sizes: _ARMS // 8 + sizes.units)
     arms = state(ARM, lambda sizes: max(_ARMS, sizes.units * sizes.actions))
 
-    @classmethod
-    def to_fit(cls, sizes: Sizes) -> "Tree":
-        return cls({}, sizes)
+
+@inlined
+def in_turns(fight: Fight) -> bool:
+    """Does one combatant decide at a time?"""
+    return fight.head["decider"] >= 0
+
+
+@inlined
+def empty(tree: Tree) -> None:
+    clear(part(tree.nodes, 0, tree.plan["nodes"] + _PROBES))
+    tree.plan["bandits"] = tree.plan["arms"] = tree.plan["done"] = 0
 
 
 @inlined
@@ -72,15 +78,8 @@ def node_for(fight: Fight, tree: Tree) -> int:
 
 
 @inlined
-def fell(tree: Tree) -> None:
-    """Empty as much of the tree as `plan` says that this search will use."""
-    clear(part(tree.nodes, 0, tree.plan["nodes"] + _PROBES))
-    tree.plan["bandits"] = tree.plan["arms"] = tree.plan["done"] = 0
-
-
-@inlined
 def has_room(fight: Fight, tree: Tree) -> bool:
-    asked = len(fight.units) if fight.head["decider"] < 0 else 1
+    asked = 1 if in_turns(fight) else len(fight.units)
     bandits, arms = tree.plan["bandits"] + asked, tree.plan["arms"] + asked * len(fight.actions)
     return bandits <= len(tree.bandits) and arms <= len(tree.arms)
 
