@@ -1,4 +1,4 @@
-"""`Search`, as Python sees it: its names, its budget and its choice."""
+"""`Search`, as Python sees it: its names, its workspace and its choice."""
 
 import threading
 from typing import TYPE_CHECKING, Any
@@ -6,29 +6,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from affray.policies.decision import Decision
+from affray.policies.search.budget import budget_now, usual_budget
 from affray.policies.search.simulations import run
-from affray.policies.search.tree import MAX_NODES, Selection, Tree, in_turns
-from affray.rules.endings import still_active
+from affray.policies.search.tree import MAX_NODES, Selection, Tree
 from affray.rules.errors import AffrayError, suggestion
 from affray.rules.fight import Fight
-from affray.rules.terms import Phase
 
 if TYPE_CHECKING:
     from affray.policies.match import Match
 
 MAX_SIMULATIONS = 10**9
 _NAMES = {"search": "regret", "search_uct": "uct"}
-# Simulations a round, times the combatants, that take about 50 ms on one core.
-_WORK = {"raw": 110_000, "percentile": 28_000}
-_DECISIONS_A_TURN = 2.5  # a move, an action, and now and then a defence
-_REPLY_SHARE = 8  # a reply has few actions, and comes on top of the round's declaration
 _FLOOR = 4.0  # over the root of the budget, the least odds that are not taken for noise
-
-
-def _usual_budget(fight: Fight) -> int:
-    """The fallen cost less to simulate than the active, but not nothing."""
-    active = int(still_active(fight, 0) + still_active(fight, 1))
-    return max(int(_WORK[fight.ruleset] / (1 + 0.7 * active + 0.2 * len(fight.units))), 1)
 
 
 class Search:
@@ -69,8 +58,9 @@ class Search:
     def __call__(self, decision: Decision) -> list[int]:
         match = decision.match
         mixes = self._mixes(match, match.arena.sides.index(decision.side))
-        # Choosing moves the side's stream on, so the next search has fresh dice.
-        return [decision.choose(*mixes[member.index]) for member in decision.members]
+        decision.choose((0, 1))  # moves the side's stream on, so the next search has fresh luck
+        chosen = (mixes[member.index] for member in decision.members)
+        return [decision.choose(arms, odds) if len(arms) > 1 else arms[0] for arms, odds in chosen]
 
     def strategy(self, match: "Match", side: int | str) -> dict[str, dict[str, float]]:
         """By agent who is asked, the odds that its next choice would be drawn from."""
@@ -80,13 +70,6 @@ class Search:
             arena.agents[i]: {arena.action_names[a]: p for a, p in zip(*mix, strict=True)}
             for i, mix in (self._mixes(match, number) if match.asked(number) else {}).items()
         }
-
-    def _budget(self, fight: Fight, side: int) -> int:
-        """This decision's part of the round's simulations."""
-        budget = self.simulations or _usual_budget(fight)
-        if in_turns(fight):
-            return int(budget / (_DECISIONS_A_TURN * still_active(fight, side)))
-        return budget // _REPLY_SHARE if fight.head["phase"] == Phase.REPLY else budget
 
     def _workspace(self, match: "Match") -> tuple[Fight, Tree]:
         local = self._local
@@ -98,17 +81,21 @@ class Search:
     def _mixes(self, match: "Match", side: int) -> dict[int, tuple[list[int], list[float]]]:
         """Search, and give each member who is asked its actions and their odds."""
         real, (fight, tree) = match.fight, self._workspace(match)
-        budget, plan = self._budget(real, side), tree.plan
+        budget, plan = budget_now(real, side, self.simulations), tree.plan
         plan["side"], plan["selection"] = side, Selection[self.selection.upper()]
         plan["nodes"] = min(1 << budget.bit_length(), MAX_NODES)
         run(fight, real, tree, 0, True)
-        bandits = tree.bandits[: plan["bandits"]]
-        own = bandits[bandits["side"] == side][["who", "first", "count"]].tolist()
-        if any(count > 1 for _, _, count in own):
-            piece = _usual_budget(real)  # Ctrl-C is heard only between compiled calls
+        bandits = tree.bandits[: plan["bandits"]].tolist()
+        own = {
+            i: tree.arms[first : first + count]
+            for i, whose, first, count, *_ in bandits
+            if whose == side
+        }
+        if budget and any(len(arms) > 1 for arms in own.values()):
+            piece = usual_budget(real)  # Ctrl-C is heard only between compiled calls
             for done in range(0, budget, piece):
                 run(fight, real, tree, min(piece, budget - done), False)
-        return {i: _mix(tree.arms[first : first + count], budget) for i, first, count in own}
+        return {i: _mix(arms, budget) for i, arms in own.items()}
 
 
 def _mix(arms: np.ndarray, budget: int) -> tuple[list[int], list[float]]:

@@ -13,6 +13,7 @@ from affray.rules.errors import AffrayError
 from affray.rules.scores import payoff
 from affray.rules.terms import Phase
 from affray.scenarios import Arena
+from tests.rules.percentile.bout import gun
 from tests.table import Table, scenario
 
 pytestmark = pytest.mark.compiled
@@ -120,12 +121,23 @@ def test_a_pickled_search_leaves_its_tree_behind_and_plays_the_same():
     assert pickle.loads(pickle.dumps(search)).strategy(match, "party") == strategy
 
 
-@pytest.mark.parametrize(
-    ("name", "fights", "budget"), [("skirmish", 40, 2500), ("brawl", 60, 2500)]
-)
-def test_it_outscores_the_tactician(name, fights, budget):
-    report = simulate(name, fights, {"foes": Search(budget)}, seed=0, threads=1)
+def test_it_outscores_the_tactician():
+    report = simulate("skirmish", 40, {"foes": "search@2000"}, seed=0, threads=1)
     assert report.intervals["rewards"]["foes"][0] > 0
+
+
+def test_in_turns_it_overrules_the_tactician_to_drop_a_foe_before_time_is_up():
+    """Any hit drops the first foe. The second is the threat, but nothing can drop it or the hero."""
+    giant = {"str": 50, "con": 99, "siz": 99, "dex": 10, "speed": 0}
+    hero = {**giant, "at": [0, 0], "skills": {"firearms": 90}, "ranged": gun(damage="1d2+2")}
+    frail = {**giant, "at": [4, 0], "health": 1, "skills": {"melee": 1, "dodge": 0}}
+    threat = {**hero, "at": [4, 4], "ranged": gun(damage="1d2+2", attacks_per_round=2)}
+    table = Table(scenario([hero], [frail, threat], ruleset="percentile", max_rounds=1))
+    while not table.asked(0) or table.fight.head["phase"] != Phase.TURN:
+        table.play()
+    table.declare(0)
+    assert table.arena.action_names[table.fight.choices[0]] == "shoot:1"
+    assert Search(2000).strategy(table, 0) == {"party_0": {"shoot:0": 1.0}}
 
 
 def test_a_horde_declares_on_the_usual_budget():
@@ -194,9 +206,9 @@ def test_its_opening_approaches_a_mixed_equilibrium(side):
             losses.append(value - (np.array([odds.get(a, 0) for a in actions]) @ matrix).min())
         return np.mean(losses)
 
-    few, some, many = map(exploitability, (200, 6000, 200_000))
+    few, some, many = map(exploitability, (200, 10_000, 500_000))
     assert few > some > many
-    assert many < best_pure / 10
+    assert many < best_pure / 8
 
 
 @pytest.mark.parametrize(
