@@ -10,10 +10,11 @@ from affray.experiments.setting import Setting, Start
 from affray.policies.names import Policies, name_of, script_of
 from affray.rules.errors import AffrayError
 from affray.rules.play import seed_number
-from affray.scenarios.roster import write_roster
+
 from affray.scenarios.snapshot import Snapshot
 from affray.viewer.board import describe_recovery, describe_rosters, draw_fight
 from affray.viewer.narration import Narrator
+from affray.viewer.saving import save_snapshot, write_roster
 
 
 class Fight:
@@ -62,7 +63,7 @@ class Fight:
     def write_snapshot(self, path: Path) -> None:
         if self.match.over:
             raise AffrayError(f"{path}: not written, because the fight ended before the pause.")
-        Snapshot.of(self.match.arena, self.match.fight).save(path)
+        save_snapshot(Snapshot.of(self.match.arena, self.match.fight), path)
 
     def as_dict(self) -> dict[str, Any]:
         outcome = self.match.outcome
