@@ -89,10 +89,8 @@ class BatchEnv(Described, VectorEnv):
     def _workers(self) -> list[Fight]:
         workers = [self._batch.share() for _ in range(self._threads)]
         for worker in workers:
-            worker.outside[:], worker.scripts[:] = (
-                self._match.fight.outside,
-                self._match.fight.scripts,
-            )
+            for name in ("outside", "scripts", "orders"):
+                getattr(worker, name)[:] = getattr(self._match.fight, name)
         return workers
 
     @functools.cached_property

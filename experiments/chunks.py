@@ -36,7 +36,7 @@ class Results(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    """Runs `first` to `first + fights` of a seed, from the set-up or from a snapshot's `position`."""
+    """Runs `first` to `first + fights` of a seed, from the set-up or a snapshot's `position`."""
 
     match: Match  # which supplies the arena and the policies, and is not itself played
     seed: int
@@ -52,7 +52,7 @@ class Batch:
         )
 
     def chunks(self) -> range:
-        """The first run of each. They depend on the batch alone, so that saved ones can be reused."""
+        """The first run of each. They depend on the batch alone, so saved ones can be reused."""
         arena = self.match.arena
         size = _EFFORT // (len(arena.agents) * arena.scenario.max_rounds)
         if not self.match.scripted:

@@ -84,7 +84,7 @@ class Executor:
     def stream(
         self, batches: Sequence[Batch], progress: Progress = None
     ) -> Iterator[tuple[int, Results]]:
-        """Each chunk's results in order, with its batch's number. `progress` is told of its fights."""
+        """Each chunk's results in order, with its batch's number. `progress` counts fights."""
         with ExitStack() as stack:
             saved = self.checkpoint and stack.enter_context(closing(Checkpoint(self.checkpoint)))
             submit, window = self._cluster(stack) if self.scheduler else self._threads(stack)

@@ -10,7 +10,6 @@ from affray.experiments.setting import Setting, Start
 from affray.policies.names import Policies, name_of, script_of
 from affray.rules.errors import AffrayError
 from affray.rules.play import seed_number
-
 from affray.scenarios.snapshot import Snapshot
 from affray.viewer.board import describe_recovery, describe_rosters, draw_fight
 from affray.viewer.narration import Narrator
@@ -57,8 +56,8 @@ class Fight:
             yield ["", f"Paused before round {match.round}.", *draw_fight(arena, match.fight)]
         yield ["", *describe_rosters(arena, match.fight), *describe_recovery(arena, match.fight)]
 
-    def write_roster(self, side: str, path: Path) -> None:
-        write_roster(self.match.arena, self.match.fight, side, path)
+    def write_roster(self, side: str, path: Path, source: Path | None = None) -> None:
+        write_roster(self.match.arena, self.match.fight, side, path, source)
 
     def write_snapshot(self, path: Path) -> None:
         if self.match.over:

@@ -9,14 +9,16 @@ from affray.policies.names import Policies
 from affray.rules.positions import position_of
 from affray.scenarios import Arena, ScenarioLike
 from affray.scenarios.snapshot import Snapshot
+from affray.viewer.narration import standing_declarations
 
 Start: TypeAlias = ScenarioLike | Snapshot
 
 
 def load_start(start: Start) -> Start:
     """A `.json` file is a snapshot."""
-    is_file = isinstance(start, str | os.PathLike) and os.fspath(start).lower().endswith(".json")
-    return Snapshot.load(start) if is_file else start  # type: ignore[arg-type]
+    if isinstance(start, str | os.PathLike) and os.fspath(start).lower().endswith(".json"):
+        return Snapshot.load(start)
+    return start
 
 
 class Setting:
@@ -34,5 +36,5 @@ class Setting:
         match.reset(seed)
         if self.position is not None:
             position_of(match.fight)[:] = self.position
-            match.events.clear()
+            match.events[:] = standing_declarations(match.fight) if record else []
         return match

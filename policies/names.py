@@ -36,7 +36,7 @@ def _imported(name: str) -> object:
 
 
 def resolve(policy: PolicyLike, plans: Sequence[Plan] = ()) -> Resolved | Plan:
-    """A built-in name, a plan's, a solved policy's file, `module:attribute`, or the policy itself."""
+    """A built-in name, a plan's, a solution's file, `module:attribute`, or the policy itself."""
     if isinstance(policy, Script | Plan | Orders):
         return policy
     found: object = policy

@@ -34,6 +34,9 @@ class Event(Term):
     RELEASED = 24
     BAND = 25
     REVEALED = 26
+    DEFENDED = 27
+    SEIZED = 28
+    BARRED = 29
 
 
 # The names of each event's values. `detail` is a move's cell, a card's number or a thing's.
@@ -48,7 +51,7 @@ VALUES = {
     Event.CUT_OFF: "anchor",
     Event.ATTACKED: "action stat roll bonus ac hit damage",
     Event.FELL_SHORT: "outrun",
-    Event.HEALED: "amount",
+    Event.HEALED: "amount health",  # R.A.W settles Health later, in HEALTH
     Event.WARDED: "amount",
     Event.PUSHED: "cell",
     Event.HEALTH: "before health absorbed",
@@ -65,6 +68,9 @@ VALUES = {
     Event.AIMED: "bonus",
     Event.RELEASED: "escaped",
     Event.BAND: "before band chasers",
+    Event.DEFENDED: "action",
+    Event.SEIZED: "held",
+    Event.BARRED: "thing",
 }
 
 

@@ -43,11 +43,23 @@ def write_starter(path: Path, ruleset: str) -> Path:
     return path
 
 
-def _read(path: Path) -> Scenario:
+def _parse(path: Path) -> dict[str, Any]:
     try:
-        data = tomllib.loads(read_text(path, MAX_BYTES))
+        return tomllib.loads(read_text(path, MAX_BYTES))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise AffrayError(f"{path}: this is not valid TOML: {error}.") from None
+
+
+def roster_files(scenario: str) -> dict[int, Path]:
+    """By side: the `roster` that a scenario file names."""
+    if scenario.strip().lower() in bundled_names():
+        return {}
+    path = Path(scenario)
+    return {s: Path(roster.path) for s, (roster, _) in _call_up(_parse(path), path).items()}
+
+
+def _read(path: Path) -> Scenario:
+    data = _parse(path)
     if "name" not in map(keyword, data):
         data["name"] = "".join(filter(str.isprintable, path.stem)).strip()[:200] or "scenario"
     rosters = _call_up(data, path)

@@ -84,7 +84,7 @@ def _aliases(scenario: "Scenario", side: int) -> dict[str, list[int]]:
 
 
 def members_named(scenario: "Scenario", side: int, name: str) -> list[int]:
-    """Places on a side, from a label such as `Orc 2`, an agent such as `foes_1`, or `Orc` for all."""
+    """Places on a side, from a label like `Orc 2`, an agent like `foes_1`, or `Orc` for all."""
     known = _aliases(scenario, side)
     return known[look_up(name, known, f"a member of {scenario.side_names[side]}")]
 

@@ -14,6 +14,7 @@ from affray.rules.slots import MAX_SIDE
 from affray.rules.terms import Ground
 from affray.scenarios.fields import look_up
 from affray.scenarios.placement import MIRRORS
+from affray.scenarios.plans import Plan, orders_by_member
 from affray.scenarios.roster_rows import (
     CellError,
     column_named,
@@ -122,7 +123,10 @@ class Roster:
 
 
 def with_roster(scenario: Scenario, side: str, path: str | os.PathLike[str]) -> Scenario:
-    """The side's members are replaced. Rows with no place take the places that they had."""
+    """The side's members are replaced. Rows with no place take the places that they had.
+
+    Plans that name someone who is no longer there are left out.
+    """
     s = scenario.side_names.index(look_up(side, scenario.side_names, f"a side of {scenario.name}"))
     roster = Roster(path, scenario.ruleset)
     sides = list(scenario.model_dump(exclude_unset=True)["sides"])
@@ -134,11 +138,23 @@ def with_roster(scenario: Scenario, side: str, path: str | os.PathLike[str]) -> 
         members[number] = member if "at" in member or "zone" in member else member | next(places)
     sides[s] = sides[s] | {"members": list(members.values())}
     try:
-        return scenario.replace(sides=sides)
+        mustered = scenario.replace(sides=sides, plans=())
     except AffrayError as error:
         message = roster.locate(str(error), s)
         named = message.startswith(str(roster.path))
         raise AffrayError(message if named else f"{roster.path}: {message}") from None
+    plans = [
+        plan.model_dump(exclude_unset=True) for plan in scenario.plans if _fits(mustered, plan)
+    ]
+    return mustered.replace(plans=plans) if plans else mustered
+
+
+def _fits(scenario: Scenario, plan: Plan) -> bool:
+    try:
+        orders_by_member(scenario, plan)
+    except ValueError:
+        return False
+    return True
 
 
 def _reflection(

@@ -92,11 +92,11 @@ def unknown_column(heading: str, ruleset: str) -> str:
 
 def as_text(text: str) -> str:
     """With an apostrophe before what a spreadsheet would take for a formula."""
-    return f"'{text}" if re.match(r"'*[=+@-]", text) else text
+    return f"'{text}" if re.match(r"'*\s*[=+@-]", text) else text
 
 
 def from_text(cell: str) -> str:
-    return cell[1:] if re.match(r"'+[=+@-]", cell) else cell
+    return cell[1:] if re.match(r"'+\s*[=+@-]", cell) else cell
 
 
 def _value(cell: str) -> Any:

@@ -176,7 +176,7 @@ class Scenario(Table):
         ]
 
     def labels(self, side: int) -> list[str]:
-        """A name for each member that holds in every fight: its own, numbered if need be, or its agent."""
+        """Names that hold in every fight: a member's own, numbered if need be, or its agent."""
         names = [drawn[0] if len(drawn) == 1 else "" for drawn in self.drawn_names(side)]
         counts, seen, labels = Counter(names), Counter[str](), []
         for k, name in enumerate(names):

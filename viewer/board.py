@@ -43,7 +43,8 @@ def _condition(arena: Arena, fight: Fight, i: int) -> str:
             notes.append(f"running, {fight.band_graph.nodes[unit['band']]['name']}")
         flags = ("grappled", "disarmed", "aiming", "jammed")
         notes += [flag for flag in flags if flag in fight.seen and unit[flag]]
-        notes += [f"{n} {unit[n]}" for n in ("ammo", "ward") if n in fight.seen and unit[n] > 0]
+        least = {"ammo": 0, "ward": 1}  # unlimited ammunition is below 0
+        notes += [f"{n} {unit[n]}" for n in least if n in fight.seen and unit[n] >= least[n]]
     notes += [
         f"has the {thing.name}"
         for thing, holder in zip(arena.scenario.things, fight.things["holder"], strict=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from affray.rules.errors import AffrayError
+from affray.scenarios.roster_rows import as_text
 
 
 def check_target(path: str | os.PathLike[str], suffix: str) -> Path:
@@ -36,16 +37,11 @@ def whole_file(path: str | os.PathLike[str], suffix: str) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
-def as_text(cell: Any) -> Any:
-    """A spreadsheet would work out a cell that starts like a formula."""
-    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if risky else cell
-
-
 def write_csv(path: str | os.PathLike[str], rows: Sequence[Mapping[str, Any]]) -> None:
     text = io.StringIO()
     csv.writer(text).writerows(
-        map(as_text, row) for row in (rows[0], *(row.values() for row in rows))
+        [as_text(cell) if isinstance(cell, str) else cell for cell in row]
+        for row in (rows[0], *(row.values() for row in rows))
     )
     with whole_file(path, ".csv") as file:
         file.write(text.getvalue().encode("utf-8-sig"))  # Excel needs the mark to read UTF-8

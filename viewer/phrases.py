@@ -170,7 +170,18 @@ class Phrases:
         return f"is outrun by {target}" if event.outrun else f"cannot reach {target}"
 
     def _healed(self, event: SimpleNamespace, target: str) -> str:
-        return f"heals {target} for {event.amount}" if event.amount else f"stabilizes {target}"
+        if not event.amount:
+            return f"stabilizes {target}"
+        return f"heals {target} for {event.amount}" + self.in_turns * f", to {event.health} HP"
+
+    def _defended(self, event: SimpleNamespace, target: str) -> str:
+        return "and dodges" if event.action == Kind.DODGE else "and parries"
+
+    def _seized(self, event: SimpleNamespace, target: str) -> str:
+        return f"has hold of {target}"
+
+    def _barred(self, event: SimpleNamespace, target: str) -> str:
+        return f"finds the way to the {self.arena.scenario.things[event.thing].name} barred"
 
     def _warded(self, event: SimpleNamespace, target: str) -> str:
         return f"wards {target} against {event.amount} damage"
@@ -180,6 +191,8 @@ class Phrases:
 
     def _health(self, event: SimpleNamespace, target: str) -> str:
         ward = f" (a ward takes {event.absorbed})" if event.absorbed else ""
+        if event.before == event.health:
+            return f"stays at {event.health} Health{ward}"
         return f"goes from {event.before} to {event.health} Health{ward}"
 
     def _fate(self, event: SimpleNamespace, target: str) -> str:

@@ -39,7 +39,8 @@ def _table(columns: Iterable[object], rows: Iterable[tuple[object, Iterable[str]
     body = "".join(
         f'<tr><th scope="row">{escape(str(name))}</th>{"".join(cells)}</tr>' for name, cells in rows
     )
-    return f'<div class="wide"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+    table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    return f'<div class="wide">{table}</div>'
 
 
 def _bars(measure: str, figures: Mapping[str, Figure], best: str | None) -> str:
@@ -61,7 +62,8 @@ def _bars(measure: str, figures: Mapping[str, Figure], best: str | None) -> str:
         )
         value = number(measure, figure["mean"])
         rows.append(
-            f'<span>{escape(name)}</span><div class="track">{bar}{whisker}</div><span>{value}</span>'
+            f'<span>{escape(name)}</span><div class="track">{bar}{whisker}</div>'
+            f"<span>{value}</span>"
         )
     return f'<div class="chart">{"".join(rows)}</div>'
 
@@ -148,7 +150,8 @@ def study_page(study: Mapping[str, Any]) -> bytes:
         ),
         _section(
             f"{title_of(goal)} by enemy doctrine",
-            f"The best mix against an enemy who adapts is {mix}, for {number(goal, study['mix_value'])}.",
+            f"The best mix against an enemy who adapts is {mix},"
+            f" for {number(goal, study['mix_value'])}.",
             _table(["Plan", *study["doctrines"]], by_doctrine),
         ),
         f"<details><summary>The other {len(others)} plans</summary>{dropped}</details>"

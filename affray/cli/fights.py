@@ -39,7 +39,7 @@ def fight(
         if not as_json:
             console.say(*lines)
     for side, path in rosters.items():
-        played.write_roster(side, path)
+        played.write_roster(side, path, console.roster_of.get(side))
     if snapshot:
         played.write_snapshot(snapshot)
     if as_json:

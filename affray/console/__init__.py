@@ -9,6 +9,8 @@ from typing import Any
 from numba.core import event
 
 from pathlib import Path
+from affray.scenarios.files import roster_files
+from affray.viewer.saving import check_roster_target
 from affray.viewer.output import check_target, whole_file, write_csv
 from affray.scenarios.snapshot import Snapshot
 from affray.scenarios.roster import with_roster
@@ -17,7 +19,8 @@ from affray.policies.names import resolve
 from affray.rules.errors import AffrayError
 from affray.scenarios.fields import look_up
 
-_inputs: list[str] = []  # the rosters and snapshots that have been read
+_inputs: list[str | Path] = []  # the rosters and snapshots that have been read
+roster_of: dict[str, Path] = {}  # by side
 
 
 class _Compiling(event.Listener):
@@ -45,8 +48,11 @@ def _by_side(option: str, given: list[str] | None, sides: tuple[str, str]) -> di
 def load(scenario: str, rosters: list[str] | None = None) -> scenarios.Scenario:
     announce_compiling()
     loaded = scenarios.load(scenario)
+    roster_of.clear()
+    roster_of.update({loaded.side_names[s]: file for s, file in roster_files(scenario).items()})
+    _inputs[:] = roster_of.values()
     for side, file in _by_side("--roster", rosters, loaded.side_names).items():
-        loaded = with_roster(loaded, side, file)
+        loaded, roster_of[side] = with_roster(loaded, side, file), Path(file)
         _inputs.append(file)
     return loaded
 
@@ -57,7 +63,8 @@ def load_start(start: str, rosters: list[str] | None) -> scenarios.Scenario | Sn
     if rosters:
         raise AffrayError(f"{start}: a snapshot has its own members, so it takes no --roster.")
     announce_compiling()
-    _inputs.append(start)
+    roster_of.clear()
+    _inputs[:] = [start]
     return Snapshot.load(start)
 
 
@@ -85,10 +92,10 @@ def check_outputs(paths: dict[str, Path | None]) -> None:
 
 
 def new_rosters(arena: scenarios.Arena, options: list[str] | None) -> dict[str, Path]:
-    paths = {side: Path(file) for side, file in _by_side("--roster-out", options, arena.sides).items()}
-    for path in paths.values():
-        if check_target(path, ".csv").exists():
-            raise AffrayError(f"{path}: it already exists. A roster goes to a new file.")
+    files = _by_side("--roster-out", options, arena.sides)
+    paths = {side: check_roster_target(file) for side, file in files.items()}
+    if len({path.resolve() for path in paths.values()}) < len(paths):
+        raise AffrayError("--roster-out: each side needs a file of its own.")
     return paths
 
 

@@ -26,7 +26,8 @@ class Unsolvable(AffrayError):
 
 def _too_large(arena: Arena, cause: str) -> NoReturn:
     raise Unsolvable(
-        f"{arena.scenario.name} is too large to solve: {cause}. Use fewer combatants, a smaller map,"
+        f"{arena.scenario.name} is too large to solve: {cause}."
+        " Use fewer combatants, a smaller map,"
         " less Health or fewer rounds, fix what is drawn at random, or list fewer kinds under"
         " [rules] actions; leaving out `move` helps most."
     )

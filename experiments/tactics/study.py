@@ -35,7 +35,7 @@ _FRESH = 10**9  # the first run of the final
 class Study:
     """`plans` is in order of rank, with each one's figures against its worst doctrine.
 
-    Only those marked `finalist` were measured on fresh fights. `mix` is the best way to choose among
+    Only each `finalist` was measured on fresh fights. `mix` is the best way to choose among
     them at random when the other side can adapt, and `mix_value` is what that guarantees.
     """
 

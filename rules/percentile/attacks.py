@@ -38,7 +38,10 @@ def _lands(fight: PercentileFight, degree: int, defence: int) -> bool:
     dodges, unit = defence == Kind.DODGE, fight.units[j]
     check, skill = (Check.DODGE, unit["dodge"]) if dodges else (Check.PARRY, unit["parry"])
     answer = roll_skill(fight, check, j, i, skill)
-    return answer > degree if fight.setup["match_degree"] else not succeeds(answer)
+    lands = answer > degree if fight.setup["match_degree"] else not succeeds(answer)
+    if not lands:
+        emit(fight, Event.DEFENDED, j, i, (defence,))
+    return lands
 
 
 @kernel

@@ -4,7 +4,7 @@ from affray.rules.actions import chase_limit
 from affray.rules.bands import Run, band_between, is_clear, run
 from affray.rules.endings import set_fate
 from affray.rules.events import Event, emit
-from affray.rules.fight import is_active, members, on_grid
+from affray.rules.fight import is_active, members
 from affray.rules.jit import inlined, kernel
 from affray.rules.percentile.holds import end_aim, stop_running
 from affray.rules.percentile.ladder import Check, Degree, roll_skill, succeeds
@@ -15,26 +15,34 @@ from affray.rules.terms import NOBODY, Fate
 from affray.rules.terrain import walk
 
 
+@inlined
+def _band_on_grid(fight: PercentileFight, i: int, j: int) -> int:
+    """Engaged in j's reach, Close within one of its moves, Medium within two."""
+    steps, speed = (
+        walk(fight, fight.units[i]["cell"], fight.units[j]["cell"]),
+        fight.units[j]["speed"],
+    )
+    if steps <= max(speed, 1):
+        return Band.ENGAGED if steps <= 1 else Band.CLOSE
+    return Band.MEDIUM if steps <= 2 * speed else Band.FAR
+
+
 @band_between.register(PercentileFight)
 @inlined
 def _band_from(fight: PercentileFight, i: int, j: int) -> int:
-    """On the grid: Engaged in j's reach, Close within one of its moves, Medium within two."""
     unit, foe = fight.units[i], fight.units[j]
     if unit["band"] or foe["band"]:
         return max(unit["band"], foe["band"])
-    steps = walk(fight, unit["cell"], foe["cell"])
-    if steps <= max(foe["speed"], 1):
-        return Band.ENGAGED if steps <= 1 else Band.CLOSE
-    return Band.MEDIUM if steps <= 2 * foe["speed"] else Band.FAR
+    return _band_on_grid(fight, i, j)
 
 
 @kernel
 def first_band(fight: PercentileFight, i: int) -> int:
-    """By the nearest foe. One who has just disengaged starts at Close."""
+    """By the nearest foe. One who is running is no nearer than its anchor or its own band."""
     band = int(Band.FAR)
     for j in members(fight, 1 - fight.units[i]["side"]):
-        if is_active(fight.units[j]) and on_grid(fight.units[j]):
-            band = min(band, _band_from(fight, i, j))
+        if is_active(fight.units[j]):
+            band = min(band, max(_band_on_grid(fight, i, j), fight.units[j]["band"]))
     return max(band, Band.CLOSE)
 
 

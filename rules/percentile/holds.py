@@ -42,6 +42,7 @@ def lose_sight_of(fight: PercentileFight, j: int) -> None:
 def seize(fight: PercentileFight, i: int, j: int) -> None:
     fight.units[i]["holding"] = j
     fight.units[j]["holder"], fight.units[j]["grappled"] = i, 1
+    emit(fight, Event.SEIZED, i, j, (j,))
 
 
 @inlined

@@ -80,7 +80,7 @@ def heal(fight: PercentileFight, i: int, j: int, amount: int) -> None:
     """Any healing stops the bleeding. Above 0 the patient wakes, and acts next round."""
     unit = fight.units[j]
     change_health(unit, amount)
-    emit(fight, Event.HEALED, i, j, (amount,))
+    emit(fight, Event.HEALED, i, j, (amount, unit["health"]))
     unit["bleeding"] = 0
     fate = Fate.ACTIVE if unit["health"] > 0 and not unit["out_cold"] else Fate.DOWN
     if unit["fate"] != fate:

@@ -72,6 +72,8 @@ def lunge_for_things(fight: RawFight) -> None:
                 if way_is_open(fight, unit["side"], plan["origin"], cell, unit["speed"], False):
                     _enter(fight, n, i)
                     n += 1
+                else:
+                    emit(fight, Event.BARRED, i, NOBODY, (t,))
         if n == 0:
             continue
         winner = _quickest(fight, n, cell, t) if n > 1 else fight.entrants[0]["who"]

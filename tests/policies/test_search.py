@@ -127,7 +127,7 @@ def test_it_outscores_the_tactician():
 
 
 def test_in_turns_it_overrules_the_tactician_to_drop_a_foe_before_time_is_up():
-    """Any hit drops the first foe. The second is the threat, but nothing can drop it or the hero."""
+    """Any hit drops the first foe. The second is the threat, but it and the hero cannot fall."""
     giant = {"str": 50, "con": 99, "siz": 99, "dex": 10, "speed": 0}
     hero = {**giant, "at": [0, 0], "skills": {"firearms": 90}, "ranged": gun(damage="1d2+2")}
     frail = {**giant, "at": [4, 0], "health": 1, "skills": {"melee": 1, "dodge": 0}}
