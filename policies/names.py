@@ -51,7 +51,7 @@ def resolve(policy: PolicyLike, plans: Sequence[Plan] = ()) -> Resolved | Plan:
         elif keyword(policy.partition("@")[0]) in ("search", "search_uct"):
             from affray.policies.search import Search
 
-            found = Search.named(keyword(policy))
+            found = Search.named(policy)
         elif policy.lower().endswith(".npz"):
             from affray.policies.solved import SolvedPolicy
 

@@ -9,6 +9,7 @@ from affray.rules.actions import detail_of, target_of
 from affray.rules.events import Event
 from affray.rules.fight import Fight
 from affray.rules.percentile.ladder import Check
+from affray.rules.percentile.sheet import PercentileFight
 from affray.rules.terms import NOBODY, Kind, Phase
 from affray.scenarios import Arena
 from affray.viewer.phrases import Phrases
@@ -19,7 +20,8 @@ _BEFALLS = {Event.PUSHED, Event.HEALTH, Event.FATE, Event.RETURNED}
 
 def standing_declarations(fight: Fight) -> list[SimpleNamespace]:
     """As events: what has been declared but not resolved, for a story that starts mid-round."""
-    if fight.ruleset == "raw":
+    made: list[tuple[int, ...]]
+    if not isinstance(fight, PercentileFight):
         made = [
             (
                 i,

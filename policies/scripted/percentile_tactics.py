@@ -72,7 +72,7 @@ def _damage_from(fight: PercentileFight, i: int, cell: int, j: int, target_cell:
 
 
 @kernel
-def _appraise(fight: PercentileFight, i: int, cell: int, attacking: bool) -> float:
+def appraise(fight: PercentileFight, i: int, cell: int, attacking: bool) -> float:
     """The best attack from a cell, less what standing there invites."""
     best = danger = 0.0
     for k in range(fight.setup["slots"]):
@@ -95,13 +95,13 @@ def _appraise(fight: PercentileFight, i: int, cell: int, attacking: bool) -> flo
 def _reposition(fight: PercentileFight, i: int, attacking: bool) -> int:
     """A move to a better cell than this one, if there is one."""
     survey_bodies(fight)
-    open_ballot(fight, _appraise(fight, i, fight.units[i]["cell"], attacking))
+    open_ballot(fight, appraise(fight, i, fight.units[i]["cell"], attacking))
     steps = stride(fight, i)
     for dy in range(-steps, steps + 1):
         for dx in range(-steps, steps + 1):
             cell = free_cell(fight, i, dx, dy)
             if cell != NO_CELL:
-                value = _appraise(fight, i, cell, attacking) - 1e-4 * (dx * dx + dy * dy)
+                value = appraise(fight, i, cell, attacking) - 1e-4 * (dx * dx + dy * dy)
                 offer(fight, move_action(fight, dx, dy), value)
     return elect(fight, i)
 

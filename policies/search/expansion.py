@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from affray.policies.scripted.percentile_tactics import _appraise
+from affray.policies.scripted.percentile_tactics import appraise
 from affray.policies.search.bandits import open_bandit, uniform
 from affray.policies.search.rollouts import ask_the_tactician
 from affray.policies.search.tree import Tree, in_turns
@@ -42,7 +42,7 @@ def _shortlist(fight: PercentileFight, i: int, moves: Span, attacking: bool, cou
     """Favour the cells that the tactician rates highest. `gain` is free to hold the ratings."""
     for k in range(len(moves)):
         cell = move_goal(fight, i, moves[k]["action"])
-        rating = _appraise(fight, i, cell, attacking) if claimant(fight, cell) == NOBODY else _UNFIT
+        rating = appraise(fight, i, cell, attacking) if claimant(fight, cell) == NOBODY else _UNFIT
         moves[k]["gain"] = rating - 1e-3 * uniform(fight)  # or equal cells all come from one corner
     for _ in range(count):
         best = 0

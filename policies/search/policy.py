@@ -11,6 +11,7 @@ from affray.policies.search.simulations import run
 from affray.policies.search.tree import MAX_NODES, Selection, Tree
 from affray.rules.errors import AffrayError, suggestion
 from affray.rules.fight import Fight
+from affray.scenarios.fields import keyword
 
 if TYPE_CHECKING:
     from affray.policies.match import Match
@@ -46,7 +47,7 @@ class Search:
     def named(cls, name: str) -> "Search":
         """From `search` or `search_uct`, with or without a budget such as `@20000`."""
         word, at, number = name.partition("@")
-        word, number = word.replace("-", "_").strip("_ "), number.strip()
+        word, number = keyword(word), number.strip()
         if word not in _NAMES:
             raise AffrayError(f"{name!r} is not a search. {suggestion(word, list(_NAMES))}")
         budget: Any = int(number) if number.isdecimal() and len(number) < 40 else number

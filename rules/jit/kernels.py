@@ -50,7 +50,9 @@ def _widen(kind: types.Type) -> types.Type:
     kind = types.unliteral(kind)
     if isinstance(kind, types.Integer) and kind != types.uint64:
         return types.int64
-    if isinstance(kind, types.BaseAnonymousTuple):
+    if isinstance(kind, types.BaseAnonymousTuple) and not any(
+        isinstance(part, types.Float) for part in kind
+    ):
         return types.UniTuple(types.int64, len(kind))
     return kind
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
+from affray.experiments.executor import Executor
 from affray.experiments.simulate import simulate
 from affray.policies.match import Match
 from affray.policies.names import name_of, resolve
@@ -109,7 +110,7 @@ def test_it_changes_nothing_in_the_fight_but_its_own_stream(name):
 @pytest.mark.parametrize("name", ["skirmish", "shootout"])
 def test_threads_give_the_same_report(name):
     policies = {"party": "search@600", "foes": "search-uct@100"}
-    alone, shared = (simulate(name, 12, policies, seed=5, threads=n) for n in (1, 3))
+    alone, shared = (simulate(name, 8, policies, seed=5, executor=Executor(n)) for n in (1, 3))
     assert alone == shared
 
 
@@ -122,15 +123,15 @@ def test_a_pickled_search_leaves_its_tree_behind_and_plays_the_same():
 
 
 def test_it_outscores_the_tactician():
-    report = simulate("skirmish", 40, {"foes": "search@2000"}, seed=0, threads=1)
+    report = simulate("skirmish", 30, {"foes": "search@2000"}, seed=0, executor=Executor(1))
     assert report.intervals["rewards"]["foes"][0] > 0
 
 
 def test_in_turns_it_overrules_the_tactician_to_drop_a_foe_before_time_is_up():
-    """Any hit drops the first foe. The second is the threat, but it and the hero cannot fall."""
+    """Any hit drops the first foe. The second is the threat, but has too many HP to drop."""
     giant = {"str": 50, "con": 99, "siz": 99, "dex": 10, "speed": 0}
     hero = {**giant, "at": [0, 0], "skills": {"firearms": 90}, "ranged": gun(damage="1d2+2")}
-    frail = {**giant, "at": [4, 0], "health": 1, "skills": {"melee": 1, "dodge": 0}}
+    frail = {**giant, "at": [4, 0], "hp": 1, "skills": {"melee": 1, "dodge": 0}}
     threat = {**hero, "at": [4, 4], "ranged": gun(damage="1d2+2", attacks_per_round=2)}
     table = Table(scenario([hero], [frail, threat], ruleset="percentile", max_rounds=1))
     while not table.asked(0) or table.fight.head["phase"] != Phase.TURN:

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from affray.experiments.executor import Executor
 from affray.experiments.simulate import simulate
 from affray.policies.match import Match
 from tests.rules.raw.kit import at, branches, fight, resume, within_error
@@ -224,7 +225,7 @@ def test_the_chance_to_escape_under_fire(reflex, ac):
 
 def sample(table, party="aggressive"):
     policies = {"party": party, "foes": "aggressive"}
-    return simulate(table.arena.scenario, FIGHTS, policies, seed=7, threads=1)
+    return simulate(table.arena.scenario, FIGHTS, policies, seed=7, executor=Executor(1))
 
 
 def mean_rounds_fit(report, expected):
