@@ -109,6 +109,8 @@ def explain(error: ValidationError, data: Any) -> str:
     """The first mistake, as `place: cause`. The place names what it can along the way."""
     first, place, owner = error.errors()[0], "", ""
     for step in first["loc"]:
+        if place.endswith(".members"):
+            owner = ""  # or a member with no name would go by its side's
         place += f"[{step}]" if isinstance(step, int) else f".{step}"
         if isinstance(data, Mapping):
             data = {keyword(str(key)): value for key, value in data.items()}.get(str(step))

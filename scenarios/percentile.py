@@ -30,7 +30,17 @@ from affray.scenarios.fields import (
 )
 from affray.scenarios.maps import MAX_MAP
 from affray.scenarios.notation import Dice, DiceField, read_dice
-from affray.scenarios.sheets import COMMON_KINDS, Card, Gear, Index, Member, Rules, Sheet, kinds
+from affray.scenarios.sheets import (
+    COMMON_KINDS,
+    Card,
+    Gear,
+    Index,
+    Member,
+    Rules,
+    Sheet,
+    SheetError,
+    kinds,
+)
 
 SKILLS = [skill.word for skill in Skill]
 _FIRST_SKILL = UNIT.fields["skills"][1] // 4  # type: ignore[index]
@@ -60,6 +70,15 @@ class Ranged(Gear):
     malfunction: Annotated[int, whole(1, 100)] = NEVER_JAMS
     extreme_range: bool = True
     spare: Annotated[int, whole(0, 10_000)] = 0
+
+    @model_validator(mode="after")
+    def _ammo_fits(self) -> Self:
+        if self.ammo > self.capacity > 0:
+            raise ValueError(
+                f"`ammo` is {self.ammo}, over its `capacity` of {self.capacity}. Put the rest in"
+                " `spare`."
+            )
+        return self
 
 
 class Armor(Gear):
@@ -170,21 +189,22 @@ class PercentileRules(Rules):
 
     def _number_skills(self, sheets: list[PercentileSheet]) -> dict[str, int]:
         """A scenario's own skill must be both on a sheet and used, so that a slip is caught."""
-        users = dict.fromkeys(self.chase_skills, "rules.chase_skills")
-        for sheet in sheets:
-            for gear in (sheet.melee, sheet.ranged, *sheet.cards):
+        users: dict[str, tuple[int, str] | None] = dict.fromkeys(self.chase_skills)
+        for role, sheet in enumerate(sheets):
+            cards = {f"cards[{c}]": card for c, card in enumerate(sheet.cards)}
+            for key, gear in {"melee": sheet.melee, "ranged": sheet.ranged, **cards}.items():
                 if gear and gear.skill:
-                    users.setdefault(gear.skill, f"the gear of {sheet.name or 'a member'!r}")
+                    users.setdefault(gear.skill, (role, f"{key}.skill"))
         known = list(dict.fromkeys([*SKILLS, *users]))
-        for sheet in sheets:
+        for role, sheet in enumerate(sheets):
             for skill in sheet.skills.keys() - known:
-                raise ValueError(
-                    f"the skills of {sheet.name or 'a member'!r}: nothing uses {skill!r}."
-                    f" {suggestion(skill, known)}"
+                raise SheetError(
+                    role, "skills", f"nothing uses {skill!r}. {suggestion(skill, known)}"
                 )
         held = {skill for sheet in sheets for skill in sheet.skills}
         for skill in users.keys() - held - set(SKILLS):
-            raise ValueError(f"{users[skill]}: nobody has the skill {skill!r}. Add it to `skills`.")
+            cause, user = f"nobody has the skill {skill!r}. Add it to `skills`.", users[skill]
+            raise SheetError(*user, cause) if user else ValueError(f"rules.chase_skills: {cause}")
         if len(known) > MAX_SKILLS:
             raise ValueError(f"it adds too many skills. The most is {MAX_SKILLS - len(SKILLS)}.")
         return {skill: number for number, skill in enumerate(known)}

@@ -1,14 +1,14 @@
 """R.A.W sheets and switches, as they are written in a scenario."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import PlainValidator
+from pydantic import PlainValidator, model_validator
 
 from affray.rules.raw import RawFight
 from affray.rules.raw.sheet import ARMOR_CLASS, DAMAGES, UNARMED, Stat
 from affray.rules.terms import NOBODY
-from affray.scenarios.fields import Spread, choice, look_up, spread, whole, whole_number
+from affray.scenarios.fields import Spread, choice, ends, look_up, spread, whole, whole_number
 from affray.scenarios.maps import MAX_MAP
 from affray.scenarios.notation import Dice
 from affray.scenarios.sheets import COMMON_KINDS, Card, Gear, Index, Member, Rules, Sheet, kinds
@@ -69,6 +69,15 @@ class RawSheet(Sheet):
     ranged: RawRanged | None = None
     chase_stat: Annotated[str, choice(*STATS)] | None = None
     cards: tuple[RawCard, ...] = ()
+
+    @model_validator(mode="after")
+    def _health_fits(self) -> Self:
+        given = "max_health" in self.model_fields_set and not getattr(self, "one_of", ())
+        if given and (most := ends(self.health)[1]) > self.max_health:
+            raise ValueError(
+                f"a `health` of {most} is over its `max_health` of {self.max_health}. Change one."
+            )
+        return self
 
     def numbers(self, index: Index) -> Iterator[tuple[str | int, Spread]]:
         for name in ("health", "max_health", "speed", *STATS):

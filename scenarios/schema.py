@@ -18,7 +18,7 @@ from affray.scenarios.percentile import PercentileMember, PercentileRules
 from affray.scenarios.placement import MIRRORS, place
 from affray.scenarios.plans import Plan, orders_by_member
 from affray.scenarios.raw import Damage, RawMember, RawRules
-from affray.scenarios.sheets import Index, Member, Rules, Sheet, from_library, library
+from affray.scenarios.sheets import Index, Member, Rules, Sheet, SheetError, from_library, library
 
 FORMAT = 1
 MAX_ROUNDS = 10_000
@@ -143,7 +143,10 @@ class Scenario(Table):
             raise ValueError("things: only R.A.W has weapons on the map. Use prizes here.")
         if self.rules.holds_field:
             look_up(self.rules.holds_field, self.side_names, "a side, for rules.holds_field")
-        self.rules.switches(Index(), self.sheets)
+        try:
+            self.rules.switches(Index(), self.sheets)
+        except SheetError as error:
+            raise ValueError(f"{self._place_of(error.role, error.key)}: {error}") from None
         place(self)
         for p, plan in enumerate(self.plans):
             try:
@@ -167,6 +170,22 @@ class Scenario(Table):
         """Every sheet that a combatant can draw. A combatant's `role` is a place in this list."""
         return [sheet for side in self.sides for member in side.members for sheet in member.sheets]
 
+    @property
+    def first_able(self) -> int:
+        """The number of the first combatant who is sure to start able to act."""
+        members = (member for member in self.sides[0].members for _ in range(member.count))
+        return next(i for i, member in enumerate(members) if _starts_conscious(member))
+
+    def _place_of(self, role: int, key: str) -> str:
+        places = [
+            f"sides[{s}].members[{m}]" + (f".one_of[{k}]" if member.one_of else "")
+            for s, side in enumerate(self.sides)
+            for m, member in enumerate(side.members)
+            for k in range(len(member.sheets))
+        ]
+        name = self.sheets[role].name
+        return f"{places[role]}.{key}" + (f" ({name!r})" if name else "")
+
     def drawn_names(self, side: int) -> list[tuple[str, ...]]:
         """For each member of a side, the names that it can draw."""
         return [
@@ -176,7 +195,7 @@ class Scenario(Table):
         ]
 
     def labels(self, side: int) -> list[str]:
-        """A name for each member that holds in every fight: its own, numbered if need be, or its agent."""
+        """A name for each member in every fight: its own, numbered if need be, or its agent."""
         names = [drawn[0] if len(drawn) == 1 else "" for drawn in self.drawn_names(side)]
         counts, seen, labels = Counter(names), Counter[str](), []
         for k, name in enumerate(names):

@@ -83,6 +83,14 @@ class Index:
         return self.dice.setdefault(dice, len(self.dice))
 
 
+class SheetError(ValueError):
+    """A mistake in a key of `sheets[role]` that shows only beside the other sheets."""
+
+    def __init__(self, role: int, key: str, cause: str) -> None:
+        super().__init__(cause)
+        self.role, self.key = role, key
+
+
 class Sheet(Table):
     """One combatant's numbers. `creature` starts from an entry in the bestiary."""
 

@@ -126,6 +126,8 @@ def sheets(draw, ruleset, may_bleed):
     if ruleset == "raw":
         return draw(RAW_SHEETS)
     sheet = draw(PERCENTILE_SHEETS)
+    if "capacity" in (gun := sheet.get("ranged", {})):
+        sheet = sheet | {"ranged": gun | {"capacity": max(gun["capacity"], gun.get("ammo", 0))}}
     con = sheet["con"] if isinstance(sheet["con"], int) else sheet["con"][0]
     hp = draw(st.sampled_from([None, None, 1, *([0, 1 - con] if may_bleed else [])]))
     return sheet if hp is None else sheet | {"hp": hp}
