@@ -32,7 +32,12 @@ class TurnEnv(ManyAgents, AECEnv):
         self._pending.fill(0)
         self.infos = dict(zip(self.agents, self._infos, strict=True))
         head = self.model.match.fight.head
-        self._select(int(head["ending"]), int(head["decider"]))
+        if head["ending"]:
+            # PettingZoo lets a reset neither end nor pay, so everyone holds once first.
+            self._queue = self.agents[::-1]
+            self.agent_selection = self._queue.pop()
+        else:
+            self._select(0, int(head["decider"]))
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         observations, masks = self.model.match.observe(self.arena.agent_number(agent), 1)

@@ -16,7 +16,8 @@ def step_with(fight: Fight, actions: np.ndarray) -> bool:
         if not 0 <= actions[i] < len(fight.actions):
             return False
         fight.choices[i] = actions[i]
-    advance(fight)
+    if not is_over(fight):  # it can end before anyone decides
+        advance(fight)
     return True
 
 

@@ -14,7 +14,10 @@ from affray.scenarios import Scenario
 
 
 class SingleEnv(OneBattle, gymnasium.Env):
-    """If the agent falls, the same step plays the fight out and pays it the side's reward."""
+    """If the agent falls, the same step plays the fight out and pays it the side's reward.
+
+    The default agent is the first member of the first side who is sure to start able to act.
+    """
 
     def __init__(
         self,
@@ -25,7 +28,7 @@ class SingleEnv(OneBattle, gymnasium.Env):
         **options: Any,
     ) -> None:
         super().__init__(name, scenario, policies=others, **options)
-        self.agent = self.arena.agents[0] if agent is None else agent
+        self.agent = self.arena.agents[self.arena.scenario.first_able] if agent is None else agent
         self._index = self.arena.agent_number(self.agent)
         self._side = int(self._index in self.arena.members[1])
         self.model.match.seat([self._index])
