@@ -1,5 +1,6 @@
 """A fight as a Mesa model."""
 
+import copy
 import functools
 import itertools
 from collections.abc import Mapping, Sequence
@@ -167,6 +168,10 @@ class Battle(mesa.Model):
 
     def draw(self) -> str:
         return "\n".join(draw_fight(self.arena, self.match.fight))
+
+    def __copy__(self) -> "Battle":
+        """Always deep: two models on one fight would fall out of step with it."""
+        return copy.deepcopy(self)
 
     # Mesa copies a model wrongly, so a copy is rebuilt from the arrays, and what subclasses have
     # added to the model and its combatants is then put back.
