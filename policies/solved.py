@@ -146,6 +146,6 @@ class SolvedPolicy:
             for field in names_in(values.dtype) or [...]:
                 column[field] = values[field]
         plays = stored["plays"].astype(PLAY)
-        if plays["joint"].min() < 0:
+        if plays["joint"].min(initial=0) < 0:
             raise ValueError
         return cls(scenario, positions, plays)

@@ -9,13 +9,12 @@ import numpy as np
 
 from affray.experiments.solver.exploring import build_graph, check_solvable
 from affray.experiments.solver.graph import find_levels
-from affray.experiments.solver.strategies import Questioner, enter
+from affray.experiments.solver.strategies import Questioner, enter, prefer_attacks
 from affray.experiments.solver.values import Play, Sweep, evaluate, expected, new_sweep, spread
 from affray.policies.joint import set_choices
 from affray.policies.match import Match
 from affray.policies.names import PolicyLike, name_of, resolve
 from affray.policies.solved import PLAY, SolvedPolicy
-from affray.rules.positions import position_of
 from affray.scenarios import Arena, Plan, ScenarioLike
 from affray.viewer.phrases import Phrases
 
@@ -100,12 +99,16 @@ class Game:
 
     def solve(self) -> Solution:
         rounds: list[np.ndarray] = []
-        self.value = self._induce(
-            Play.EQUILIBRIUM, self._possible, lambda *at: rounds.append(self._plays(*at))
-        )
+        fight = self.arena.new_fight()
+
+        def keep(sweep: Sweep, number: int) -> None:
+            prefer_attacks(fight, self._graph, sweep, number, self.arena.scenario.max_rounds)
+            rounds.append(self._plays(sweep, number))
+
+        self.value = self._induce(Play.EQUILIBRIUM, self._possible, keep)
         plays = np.concatenate(rounds[::-1])
         positions = self.arena.new_fight(self.states)
-        words = len(position_of(positions))
+        words = self._graph.positions.shape[1]
         positions.block.view(np.int64)[:, -words:] = self._graph.positions[: self.states]
         return Solution(
             scenario=self.arena.scenario.name,

@@ -4,19 +4,21 @@ from collections import defaultdict
 
 import numpy as np
 
-from affray.experiments.solver.graph import MAX_BRANCHES, Graph, load
-from affray.experiments.solver.values import Sweep, mix_of
-from affray.policies.joint import joint_chosen, list_menus, number_choices
+from affray.experiments.solver.graph import MAX_BRANCHES, Graph, cells_of, load
+from affray.experiments.solver.values import Sweep, expected, mix_of
+from affray.policies.joint import choose_joint, joint_chosen, list_menus, number_choices
 from affray.policies.match import Match
 from affray.policies.names import name_of
 from affray.policies.scripted.scripts import Script, decide
 from affray.rules import dice
 from affray.rules.dice import first_branch, next_branch
 from affray.rules.errors import AffrayError
-from affray.rules.fight import Fight
-from affray.rules.jit import entry, inlined, part
+from affray.rules.fight import Fight, members
+from affray.rules.jit import entry, inlined, kernel, part
+from affray.rules.terms import Kind
 
 _BATCH = 5000
+_TIE = 1e-13  # values this close differ only by rounding
 _REPEATS = 3000  # a small game is asked this often in all, so that rare hidden chance shows
 
 
@@ -43,6 +45,51 @@ def _enter(fight: Fight, graph: Graph, n: int, number: int, rounds: int) -> None
 def enter(fight: Fight, graph: Graph, n: int, number: int, rounds: int) -> None:
     """Put the fight into a node's position, in this round of so many."""
     _enter(fight, graph, n, number, rounds)
+
+
+@kernel
+def _pays_the_same(graph: Graph, sweep: Sweep, n: int, side: int, one: int, other: int) -> bool:
+    """Whether two of a side's joint actions are worth the same against every reply."""
+    node = graph.nodes[n]
+    rows, columns, cells = int(node["rows"]), int(node["columns"]), cells_of(graph, node)
+    along, across = (1, columns) if side else (columns, 1)
+    for reply in range(rows if side else columns):
+        first = expected(graph, sweep, cells, one * along + reply * across)
+        if abs(first - expected(graph, sweep, cells, other * along + reply * across)) > _TIE:
+            return False
+    return True
+
+
+@kernel
+def _attacks_in(fight: Fight, side: int, menus: np.ndarray, joint: int) -> int:
+    choose_joint(fight, side, menus, joint)
+    count = 0
+    for i in members(fight, side):
+        kind = fight.actions[fight.choices[i]]["kind"]
+        count += int(kind == Kind.ATTACK or kind == Kind.SHOOT)
+    return count
+
+
+@entry
+def prefer_attacks(fight: Fight, graph: Graph, sweep: Sweep, number: int, rounds: int) -> None:
+    """Swap each pure strategy in `mix` for its equal with the most attacks."""
+    for n in range(len(sweep.values)):
+        node, listed = graph.nodes[n], False
+        for side in range(2):
+            size = node["columns"] if side else node["rows"]
+            mix, best = part(mix_of(sweep, n), side * node["rows"], size), -1
+            for joint in range(size):
+                best = joint if mix[joint] == 1.0 else best
+            for joint in range(size if best >= 0 else 0):
+                if joint == best or not _pays_the_same(graph, sweep, n, side, joint, best):
+                    continue
+                if not listed:
+                    _enter(fight, graph, n, number, rounds)
+                    list_menus(fight, graph.menus)
+                    listed = True
+                attacks = _attacks_in(fight, side, graph.menus, joint)
+                if attacks > _attacks_in(fight, side, graph.menus, best):
+                    mix[best], mix[joint], best = 0.0, 1.0, joint
 
 
 @entry
