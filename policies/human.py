@@ -17,6 +17,17 @@ def _say(*lines: str, end: str = "\n") -> None:
     print(*lines, sep="\n", end=end, file=sys.stderr, flush=True)  # stdout may be for JSON
 
 
+def _read() -> str:
+    try:
+        return input()
+    except EOFError:
+        raise AffrayError("The input ended before the fight did.") from None
+    except UnicodeDecodeError as error:
+        raise AffrayError(f"The input is not {error.encoding} text.") from None
+    except (OSError, RuntimeError, ValueError):  # by how it was closed
+        raise AffrayError("The input is closed, so `human` cannot be asked.") from None
+
+
 class Human:
     has_odds = False  # nobody can say how likely its choices are
 
@@ -38,10 +49,7 @@ class Human:
         _say(*(f"  {entry}" for entry in menu))
         while True:
             _say("> ", end="")
-            try:
-                words = input().lower().replace(":", " ").replace(",", " ").split() or ["hold"]
-            except EOFError:
-                raise AffrayError("The input ended before the fight did.") from None
+            words = _read().lower().replace(":", " ").replace(",", " ").split() or ["hold"]
             joint = "," if words[0] == "move" else ":"
             action = ":".join(filter(None, (words[0], joint.join(words[1:]).replace("+", ""))))
             if action in legal:

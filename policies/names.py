@@ -1,9 +1,10 @@
 """From the name of a policy to the policy."""
 
+import inspect
 import os
 import pkgutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 from affray.policies.decision import Policy
@@ -35,8 +36,19 @@ def _imported(name: str) -> object:
         sys.path.remove(os.getcwd())
 
 
+def _misfit(function: Callable[..., object], *arguments: object) -> str:
+    """Why the call would be refused. It is not made, so a user's own TypeError is never hidden."""
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*arguments)
+    except TypeError as error:
+        return str(error)
+    except ValueError:  # some built-ins have no signature
+        pass
+    return ""
+
+
 def resolve(policy: PolicyLike, plans: Sequence[Plan] = ()) -> Resolved | Plan:
-    """A built-in name, a plan's, a solved policy's file, `module:attribute`, or the policy itself."""
+    """A built-in name, a plan's, a solved policy's file, `module:attribute`, or a policy itself."""
     if isinstance(policy, Script | Plan | Orders):
         return policy
     found: object = policy
@@ -61,9 +73,17 @@ def resolve(policy: PolicyLike, plans: Sequence[Plan] = ()) -> Resolved | Plan:
         else:
             known = [*BUILT_IN, *(plan.name for plan in plans)]
             raise AffrayError(f"{policy!r} is not a policy. {suggestion(policy, known)}")
-    found = found() if isinstance(found, type) else found
+    if isinstance(found, type):
+        if cause := _misfit(found):
+            raise AffrayError(
+                f"The policy {policy!r} cannot be built: {cause}. Give its arguments defaults, or"
+                " name an instance."
+            )
+        found = found()
     if not callable(found):
         raise AffrayError(f"{policy!r} is not a policy. Give a function that takes a Decision.")
+    if cause := _misfit(found, None):
+        raise AffrayError(f"The policy {policy!r} must take one argument, a Decision: {cause}.")
     return found
 
 
