@@ -1,3 +1,4 @@
+import csv
 import json
 import subprocess
 import sys
@@ -177,3 +178,26 @@ def test_a_paused_fight_can_be_studied_and_its_roster_carried_on(affray, name):
         )[0]
         == 0
     )
+
+
+@pytest.mark.parametrize("start", ["doorway --roster party.csv", "mine.toml"])
+def test_a_roster_keeps_its_notes_and_its_dead_from_fight_to_fight(affray, tmp_path, start):
+    rows = "name,creature,status,notes\nAnn,archer,,Owes 3 gold\nBo,knight,dead,Missed\n"
+    (tmp_path / "party.csv").write_text(rows)
+    (tmp_path / "mine.toml").write_text(
+        'ruleset = "raw"\nmap.rows = "...."\n'
+        '[[sides]]\nname = "party"\nroster = "party.csv"\nzone = [[0, 0], [1, 0]]\n'
+        '[[sides]]\nname = "foes"\nmembers = [{creature = "orc", at = [3, 0]}]\n'
+    )
+    assert affray("fight", *start.split(), "--roster-out", "after.csv")[0] == 0
+    with (tmp_path / "after.csv").open(encoding="utf-8-sig", newline="") as file:
+        notes = {row["name"]: row["notes"] for row in csv.DictReader(file)}
+    assert notes == {"Ann": "Owes 3 gold", "Bo": "Missed"}
+
+
+@pytest.mark.parametrize(("name", "status"), [("Knight", 0), ("Ann", 2)])
+def test_a_plan_outlives_a_new_roster_only_if_it_fits(affray, tmp_path, name, status):
+    (tmp_path / "party.csv").write_text(f"name,creature\n{name},knight\nBo,archer\n")
+    arguments = ("doorway", "--roster", "party.csv", "--fights", "5")
+    assert affray("simulate", *arguments)[0] == 0
+    assert affray("simulate", *arguments, "--policy", "rearguard")[0] == status

@@ -1,8 +1,12 @@
 import pytest
 
 from affray.experiments.fight import Fight
-from affray.scenarios import bundled_names, load
+from affray.policies.match import Match
+from affray.rules.terms import Phase
+from affray.scenarios import Arena, bundled_names, load
+from affray.scenarios.snapshot import Snapshot
 from affray.viewer.narration import Narrator
+from tests.rules.percentile.bout import HERO, REGULAR, Bout, fighter
 from tests.table import Table, scenario
 
 
@@ -60,3 +64,27 @@ def test_open_declarations_are_told_before_the_other_side_decides():
     pieces = fight.narrate()
     next(pieces)
     assert [line.split()[:2] for line in next(pieces)[2:]] == [["Declared"], ["Fighter", "(foes)"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "rules", "phase"),
+    [("skirmish", {"declare": "open"}, "declare"), ("brawl", {}, "defend")],
+)
+def test_a_fight_resumed_mid_round_is_told_with_what_was_already_declared(name, rules, phase):
+    match = Match(Arena(load(name).replace(rules=rules)), "aggressive")
+    match.reset(0)
+    while Phase(match.fight.head["phase"]).word != phase:
+        match.step()
+    story = Fight(Snapshot.of(match.arena, match.fight), seed=0)
+    lines = [line for piece in story.narrate() for line in piece]
+    opening = " ".join(lines[lines.index("Round 1") :][:3])
+    assert "attacks" in opening or "heads for" in opening
+    assert story.match.over
+
+
+@pytest.mark.parametrize(("dodge", "saved"), [(10, True), (90, False)])
+def test_a_defence_that_works_is_said_to(dodge, saved):
+    t = Bout([fighter(0, 0)], [fighter(1, 0, skills={"dodge": 50})])
+    t.do(HERO, "attack:0")
+    t.play([REGULAR, dodge] + [1] * (not saved), foes_0="dodge")
+    assert ("and dodges" in " ".join(told(t))) == saved

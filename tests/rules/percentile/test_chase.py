@@ -93,6 +93,13 @@ def test_the_first_band_counts_the_walk_round_a_wall():
     assert t[HERO].gap == MEDIUM
 
 
+def test_the_second_to_run_starts_as_near_as_the_first():
+    t = Bout([fighter(0, 0)], [fighter(2, 0)])
+    t.do(HERO, "flee")
+    t.do(FOE, "flee")
+    assert [e.band for e in of_kind(t.events, Event.BAND) if e.before == ENGAGED] == [CLOSE, CLOSE]
+
+
 def test_fleeing_from_reach_takes_a_disengage_first():
     t = Bout([fighter(0, 0)], [dummy(1, 0)])
     assert "flee" not in t.may(HERO)
