@@ -3,6 +3,7 @@
 from affray.policies.scripted.choosing import NOTHING, elect, offer, open_ballot
 from affray.policies.scripted.fetching import fetch
 from affray.policies.scripted.morale import (
+    STEADY,
     should_run,
     spared,
     staying_power,
@@ -36,6 +37,7 @@ from affray.rules.terms import MAX_CARDS, NOBODY, Effect, Fate, Kind, has
 from affray.rules.terrain import distance, in_reach
 
 _USUAL_AC, _USUAL_STAT = 8, 2
+_SAFE_TO_LOOT = 3.0  # times the foes' might; in a closer fight, a lost blow costs more than a prize
 
 
 @threat_of.register(RawFight)
@@ -224,7 +226,7 @@ def raw_tactician(fight: RawFight, i: int, ratio: float) -> int:
     if attack != NOTHING and _charge_is_barred(fight, i, attack):
         attack = _best_attack(fight, i, kinds, False)
     action = NOTHING
-    if len(fight.things):
+    if len(fight.things) and (attack == NOTHING or _SAFE_TO_LOOT < ratio < STEADY):
         action = fetch(fight, i, attack == NOTHING)
     if action == NOTHING and fight.sides[1 - unit["side"]]["unaware"]:
         action = _stalk(fight, i, kinds, attack)

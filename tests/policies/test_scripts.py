@@ -29,7 +29,7 @@ def deeds(name, policies, fights):
     return kinds
 
 
-@pytest.mark.parametrize("name", ["skirmish", "shootout"])
+@pytest.mark.parametrize("name", ["skirmish", "shootout", "hoard-v1"])
 @pytest.mark.parametrize("other", OTHERS)
 def test_the_tactician_outscores_every_other_script(name, other):
     report = simulate(name, 3000, {"party": other, "foes": "tactician"}, seed=0)
