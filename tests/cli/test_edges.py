@@ -1,6 +1,7 @@
 import ctypes
 import io
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -13,7 +14,7 @@ from affray.rules.errors import AffrayError
 
 
 @pytest.mark.parametrize("seconds_left", [0, 5])
-def test_ctrl_c_in_a_callback_from_c_stops_the_command(monkeypatch, seconds_left):
+def test_ctrl_c_in_a_callback_from_c_stops_the_command(monkeypatch, request, seconds_left):
     def interrupted():
         raise KeyboardInterrupt
 
@@ -21,14 +22,16 @@ def test_ctrl_c_in_a_callback_from_c_stops_the_command(monkeypatch, seconds_left
         ctypes.CFUNCTYPE(None)(interrupted)()
         for _ in range(100 * seconds_left):
             time.sleep(0.01)
-        assert not seconds_left
+        ran_on.append(seconds_left)
 
     monkeypatch.setattr(cli, "app", command)
-    began = time.monotonic()
+    # A job in the background starts with Ctrl-C ignored.
+    usual, ran_on = signal.signal(signal.SIGINT, signal.default_int_handler), []
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
     with pytest.raises(SystemExit) as stop:
         cli.main()
     assert stop.value.code == 130
-    assert time.monotonic() - began < 5
+    assert not any(ran_on)
 
 
 class NeedsDepth:

@@ -179,4 +179,6 @@ def test_a_fight_that_ends_before_the_agent_is_asked_ends_on_the_first_step():
         env.reset(seed=0)
     assert single.step(0)[3]
     assert vector.step([0])[3].all()
+    for _ in aec.possible_agents:
+        aec.step(0)
     assert aec.last()[3]
