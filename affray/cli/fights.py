@@ -5,8 +5,18 @@ from typing import Annotated
 
 import typer
 
+from affray.cli.options import (
+    Checkpoint,
+    Json,
+    PolicyOptions,
+    Rosters,
+    Scheduler,
+    Seed,
+    Start,
+    Threads,
+    app,
+)
 from affray.rules.errors import AffrayError
-from affray.cli.options import Checkpoint, Csv, Json, PolicyOptions, Report, Rosters, Scenario, Scheduler, Seed, Side, Start, Threads, app
 
 
 @app.command()
@@ -21,25 +31,27 @@ def fight(
     ] = None,
     rounds: Annotated[int | None, typer.Option(min=0, help="Pause after this many rounds.")] = None,
     snapshot: Annotated[
-        Path | None, typer.Option(metavar="FILE.json", help="Write the fight as it stands at the pause.")
+        Path | None,
+        typer.Option(metavar="FILE.json", help="Write the fight as it stands at the pause."),
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Narrate one fight, with the dice."""
     from affray import console
+    from affray.console.inputs import Inputs
     from affray.experiments.fight import Fight
 
-    start = console.load_start(scenario, roster)
-    played = Fight(start, console.policies(scenario, start, policy), seed, rounds)
-    rosters = console.new_rosters(played.match.arena, roster_out)
-    console.check_outputs({".json": snapshot})
+    inputs = Inputs(scenario, roster, resumes=True)
+    played = Fight(inputs.start, inputs.policies(policy), seed, rounds)
+    rosters = inputs.new_rosters(roster_out)
+    inputs.check_outputs({".json": snapshot})
     if snapshot and rounds is None:
         raise AffrayError("--snapshot needs --rounds N, to say when to take it.")
     for lines in played.narrate():
         if not as_json:
             console.say(*lines)
     for side, path in rosters.items():
-        played.write_roster(side, path, console.roster_of.get(side))
+        played.write_roster(side, path, inputs.rosters.get(side))
     if snapshot:
         played.write_snapshot(snapshot)
     if as_json:
@@ -60,14 +72,15 @@ def simulate(
 ) -> None:
     """Play many fights, and report the odds with 95% intervals."""
     from affray import console
+    from affray.console.inputs import Inputs
     from affray.console.odds import show_report
     from affray.experiments import simulate as experiment
     from affray.experiments.executor import Executor
 
-    start, executor = console.load_start(scenario, roster), Executor(threads, scheduler, checkpoint)
-    policies = console.policies(scenario, start, policy)
+    inputs = Inputs(scenario, roster, resumes=True)
+    policies, executor = inputs.policies(policy), Executor(threads, scheduler, checkpoint)
     with console.progress("Fighting", fights) as advance:
-        report = experiment.simulate(start, fights, policies, seed, executor, advance)
+        report = experiment.simulate(inputs.start, fights, policies, seed, executor, advance)
     if as_json:
         console.emit(report.as_dict())
     else:

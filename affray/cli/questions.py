@@ -1,20 +1,39 @@
 """Commands that answer a GM's questions."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from affray.cli.options import Checkpoint, Csv, Json, PolicyOptions, Report, Rosters, Scenario, Scheduler, Seed, Side, Start, Threads, app
+from affray.cli.options import (
+    Checkpoint,
+    Csv,
+    Json,
+    PolicyOptions,
+    Report,
+    Rosters,
+    Scenario,
+    Scheduler,
+    Seed,
+    Side,
+    Start,
+    Threads,
+    app,
+)
 
 
 @app.command()
 def tactics(
     scenario: Start,
     side: Side = None,
-    goal: Annotated[str, typer.Option(help="score, survivors, win, or a member to keep alive.")] = "score",
-    plan: Annotated[list[str] | None, typer.Option(help="Compare only these with standing and running.")] = None,
-    against: Annotated[list[str] | None, typer.Option(help="One more policy for the other side.")] = None,
+    goal: Annotated[
+        str, typer.Option(help="score, survivors, win, or a member to keep alive.")
+    ] = "score",
+    plan: Annotated[
+        list[str] | None, typer.Option(help="Compare only these with standing and running.")
+    ] = None,
+    against: Annotated[
+        list[str] | None, typer.Option(help="One more policy for the other side.")
+    ] = None,
     fights: Annotated[int | None, typer.Option(help="For each finalist. [default: 40,000]")] = None,
     seed: Seed = None,
     roster: Rosters = None,
@@ -28,14 +47,18 @@ def tactics(
     """Should this side stand, run or split up, and who stays behind?"""
     from affray import console
     from affray.console.answers import show_study
+    from affray.console.inputs import Inputs
     from affray.experiments import tactics as experiment
     from affray.experiments.executor import Executor
     from affray.viewer.report import study_page
 
-    start, executor = console.load_start(scenario, roster), Executor(threads, scheduler, checkpoint)
-    console.check_outputs({".html": report, ".csv": csv})
+    inputs = Inputs(scenario, roster, resumes=True)
+    executor = Executor(threads, scheduler, checkpoint)
+    inputs.check_outputs({".html": report, ".csv": csv})
     with console.progress("Trying plans", None) as advance:
-        study = experiment.tactics(start, side, goal, plan or (), against or (), fights, seed, executor, advance)
+        study = experiment.tactics(
+            inputs.start, side, goal, plan or (), against or (), fights, seed, executor, advance
+        )
     console.deliver(study, show_study, study_page, report, csv, as_json)
 
 
@@ -44,13 +67,17 @@ def sweep(
     scenario: Scenario,
     vary: Annotated[
         list[str],
-        typer.Option(metavar="FIELD=VALUES", help="Such as foes.count=2..8 or party.armor=light,heavy."),
+        typer.Option(
+            metavar="FIELD=VALUES", help="Such as foes.count=2..8 or party.armor=light,heavy."
+        ),
     ],
     outcome: Annotated[
         str, typer.Option(help="tpk, win, survivors, score, rounds, timeout, or a member's life.")
     ] = "tpk",
     side: Side = None,
-    target: Annotated[str | None, typer.Option(help="Find the setting nearest this, such as 10%.")] = None,
+    target: Annotated[
+        str | None, typer.Option(help="Find the setting nearest this, such as 10%.")
+    ] = None,
     policy: PolicyOptions = None,
     fights: Annotated[int, typer.Option(help="For each setting.")] = 10_000,
     seed: Seed = None,
@@ -65,13 +92,16 @@ def sweep(
     """Vary one or two fields of a scenario, and plot the outcome."""
     from affray import console
     from affray.console.answers import read_fields, read_target, show_sweep
+    from affray.console.inputs import Inputs
     from affray.experiments import sweep as experiment
     from affray.experiments.executor import Executor
     from affray.viewer.report import sweep_page
 
-    loaded, executor = console.load(scenario, roster), Executor(threads, scheduler, checkpoint)
-    policies, fields, goal = console.policies(scenario, loaded, policy), read_fields(vary), read_target(target)
-    console.check_outputs({".html": report, ".csv": csv})
+    inputs, executor = Inputs(scenario, roster), Executor(threads, scheduler, checkpoint)
+    policies, fields, goal = inputs.policies(policy), read_fields(vary), read_target(target)
+    inputs.check_outputs({".html": report, ".csv": csv})
     with console.progress("Sweeping", None) as advance:
-        result = experiment.sweep(loaded, fields, outcome, side, goal, policies, fights, seed, executor, advance)
+        result = experiment.sweep(
+            inputs.scenario, fields, outcome, side, goal, policies, fights, seed, executor, advance
+        )
     console.deliver(result, show_sweep, sweep_page, report, csv, as_json)

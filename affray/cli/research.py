@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from affray.cli.options import Checkpoint, Csv, Json, PolicyOptions, Report, Rosters, Scenario, Scheduler, Seed, Side, Start, Threads, app
+from affray.cli.options import (
+    Checkpoint,
+    Csv,
+    Json,
+    Scenario,
+    Scheduler,
+    Seed,
+    Threads,
+    app,
+)
 
 
 @app.command()
@@ -18,11 +27,12 @@ def solve(
 ) -> None:
     """Solve a small scenario exactly: its value, its guessing gap and the best opening."""
     from affray import console
+    from affray.console.inputs import Inputs
     from affray.console.solutions import show_solution
     from affray.experiments.solver import Game
     from affray.viewer.output import check_target
 
-    loaded = console.load(scenario)
+    loaded = Inputs(scenario).scenario
     if out:
         check_target(out, ".npz")
     with console.progress("Exploring", None) as advance:
@@ -45,12 +55,13 @@ def exploit(
 ) -> None:
     """Find the exact best response to a policy on each side, and what it gains."""
     from affray import console
+    from affray.console.inputs import Inputs
     from affray.console.solutions import show_exploit
     from affray.experiments.solver import Game
     from affray.experiments.solver.strategies import check_odds
     from affray.policies.names import resolve
 
-    loaded = console.load(scenario)
+    loaded = Inputs(scenario).scenario
     resolved = resolve(policy, loaded.plans)
     check_odds(resolved)
     with console.progress("Exploring", None) as advance:
@@ -64,11 +75,15 @@ def exploit(
 @app.command()
 def tournament(
     scenario: Scenario,
-    policy: Annotated[list[str] | None, typer.Option(help="An entrant. [default: all the scripts]")] = None,
+    policy: Annotated[
+        list[str] | None, typer.Option(help="An entrant. [default: all the scripts]")
+    ] = None,
     fights: Annotated[int, typer.Option(help="For each pair, from each side.")] = 1000,
     seed: Seed = None,
     exploit: Annotated[bool, typer.Option(help="Add exploitability, if it can be solved.")] = True,
-    heat_map: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Draw the payoffs.")] = None,
+    heat_map: Annotated[
+        Path | None, typer.Option(metavar="FILE.svg", help="Draw the payoffs.")
+    ] = None,
     csv: Csv = None,
     threads: Threads = None,
     scheduler: Scheduler = None,
@@ -77,14 +92,17 @@ def tournament(
 ) -> None:
     """Play a round robin from both sides, and rank the policies."""
     from affray import console
+    from affray.console.inputs import Inputs
     from affray.console.standings import show_standings
     from affray.experiments import tournament as experiment
     from affray.experiments.executor import Executor
 
-    loaded, executor = console.load(scenario), Executor(threads, scheduler, checkpoint)
-    console.check_outputs({".svg": heat_map, ".csv": csv})
+    inputs, executor = Inputs(scenario), Executor(threads, scheduler, checkpoint)
+    inputs.check_outputs({".svg": heat_map, ".csv": csv})
     with console.progress("Fighting", experiment.total_fights(policy, fights)) as advance:
-        standings = experiment.tournament(loaded, policy, fights, seed, executor, exploit, advance)
+        standings = experiment.tournament(
+            inputs.scenario, policy, fights, seed, executor, exploit, advance
+        )
     if heat_map:
         standings.write_heat_map(heat_map)
     if csv:
@@ -135,5 +153,3 @@ def bench(
         console.emit(results)
     else:
         show_bench(results)
-
-

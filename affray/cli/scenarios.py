@@ -5,7 +5,12 @@ from typing import Annotated
 
 import typer
 
-from affray.cli.options import Checkpoint, Csv, Json, PolicyOptions, Report, Rosters, Scenario, Scheduler, Seed, Side, Start, Threads, app
+from affray.cli.options import (
+    Json,
+    Rosters,
+    Scenario,
+    app,
+)
 
 
 @app.command("list")
@@ -40,11 +45,12 @@ def new(
 def check(scenario: Scenario, roster: Rosters = None, as_json: Json = False) -> None:
     """Validate a scenario, draw its map and print what each sheet works out to."""
     from affray import console
+    from affray.console.inputs import Inputs
     from affray.console.library import show_check
     from affray.scenarios import Arena
     from affray.viewer import sheets
 
-    arena = Arena(console.load(scenario, roster))
+    arena = Arena(Inputs(scenario, roster).scenario)
     findings = {
         "scenario": arena.scenario.name,
         "ruleset": arena.scenario.ruleset,
@@ -57,5 +63,3 @@ def check(scenario: Scenario, roster: Rosters = None, as_json: Json = False) -> 
         console.emit(findings)
     else:
         show_check(arena, findings)
-
-

@@ -1,11 +1,11 @@
 """What `tactics` and `sweep` print."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from collections.abc import Sequence
+from affray.console import say, table
 from affray.rules.errors import AffrayError
 from affray.scenarios.changes import read_values
-from affray.console import say, table
 from affray.viewer.report import nearest_in_words, number, span, title_of
 
 _COLUMNS = 8  # members whose deaths are shown
@@ -13,7 +13,10 @@ _BAR = 30
 
 
 def read_fields(options: list[str]) -> dict[str, Sequence[Any]]:
-    fields = {field.strip(): read_values(values) for field, _, values in (o.partition("=") for o in options)}
+    fields = {
+        field.strip(): read_values(values)
+        for field, _, values in (o.partition("=") for o in options)
+    }
     if len(fields) < len(options) or not all(fields.values()):
         raise AffrayError("Write --vary FIELD=VALUES once for each field, as in foes.count=2..8.")
     return fields
@@ -40,7 +43,10 @@ def show_study(study: dict[str, Any]) -> None:
     finalists = [plan for plan in study["plans"] if plan["finalist"]]
     odds = [
         {"#": plan["rank"], "Plan": plan["name"]}
-        | {title_of(m): _figure(m, plan["figures"][m]) for m in ("score", "survivors", "win", "tpk", "timeout")}
+        | {
+            title_of(m): _figure(m, plan["figures"][m])
+            for m in ("score", "survivors", "win", "tpk", "timeout")
+        }
         | {"Worst doctrine": plan["worst_doctrine"]}
         for plan in finalists
     ]

@@ -1,22 +1,13 @@
 """What `list` and `check` print."""
 
-import json
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from numba.core import event
-
 from affray import scenarios
-from affray.policies.names import BUILT_IN, resolve
-from affray.rules.errors import AffrayError
-from affray.scenarios.fields import look_up
+from affray.console import say, table
+from affray.policies.names import BUILT_IN
 from affray.scenarios.schema import RULESETS
 from affray.scenarios.sheets import library
 from affray.viewer.board import LEGEND
-
-from affray.console import mean, say, share, table
 
 
 def catalogue() -> dict[str, Any]:
@@ -52,7 +43,8 @@ def show_check(arena: scenarios.Arena, findings: dict[str, Any]) -> None:
     scenario, (first, second) = arena.scenario, arena.sides
     sizes = " v ".join(str(len(members)) for members in arena.members)
     say(
-        f"{scenario.name} is valid: {scenario.ruleset}, {sizes}, up to {scenario.max_rounds} rounds.",
+        f"{scenario.name} is valid: {scenario.ruleset}, {sizes},"
+        f" up to {scenario.max_rounds} rounds.",
         *("", *findings["map"], f"    {LEGEND}  A {first}  B {second}  a, b their zones", ""),
         *table(findings["sheets"]),
     )
@@ -60,5 +52,3 @@ def show_check(arena: scenarios.Arena, findings: dict[str, Any]) -> None:
         say(f"{second} is the {scenario.sides[1].mirror} mirror of {first}.")
     for warning in findings["warnings"]:
         say("", f"Warning: {warning}")
-
-

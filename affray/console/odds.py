@@ -1,22 +1,9 @@
 """What `simulate` and `bench` print."""
 
-import json
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from numba.core import event
-
-from affray import scenarios
-from affray.policies.names import BUILT_IN, resolve
-from affray.rules.errors import AffrayError
-from affray.scenarios.fields import look_up
-from affray.scenarios.schema import RULESETS
-from affray.scenarios.sheets import library
-from affray.viewer.board import LEGEND
-
 from affray.console import mean, say, share, table
+
 _LISTED = 24  # combatants; beyond this, only --json lists them
 
 
@@ -43,7 +30,8 @@ def show_report(report: Any) -> None:
         for agent in shown
     ]
     say(
-        f"{report.scenario}: {report.fights:,} fights, seed {report.seed}. 95% intervals in brackets.",
+        f"{report.scenario}: {report.fights:,} fights, seed {report.seed}."
+        " 95% intervals in brackets.",
         *("", *table(sides), "", *table(endings), ""),
         f"Mean rounds: {mean(report.mean_rounds, spans['mean_rounds'], '.2f')}",
         *("", *table(fates)),

@@ -1,0 +1,80 @@
+"""What a command's options name, and the files that it therefore must not write over."""
+
+from pathlib import Path
+from typing import Any
+
+from affray.console import announce_compiling
+from affray.policies.names import resolve
+from affray.rules.errors import AffrayError
+from affray.scenarios import Plan, Scenario, load
+from affray.scenarios.fields import look_up
+from affray.scenarios.files import roster_files
+from affray.scenarios.roster import with_roster
+from affray.scenarios.snapshot import Snapshot
+from affray.viewer.output import check_target
+from affray.viewer.saving import check_roster_target
+
+
+class Inputs:
+    """`start` is the scenario, or a snapshot for a command that `resumes`. `rosters` is by side."""
+
+    def __init__(self, source: str, rosters: list[str] | None = None, resumes: bool = False):
+        announce_compiling()
+        self._source, self._read = source, [Path(source)]
+        self.rosters: dict[str, Path] = {}
+        self.start: Scenario | Snapshot
+        if not source.lower().endswith(".json"):
+            self.scenario = load(source)
+            self._call_up(rosters)
+            self.start = self.scenario
+        elif not resumes:
+            raise AffrayError(f"{source}: only fight, simulate and tactics start from a snapshot.")
+        elif rosters:
+            raise AffrayError(f"{source}: a snapshot has its own members, so it takes no --roster.")
+        else:
+            self.start = Snapshot.load(source)
+            self.scenario = self.start.scenario
+
+    def _call_up(self, options: list[str] | None) -> None:
+        for s, file in roster_files(self._source).items():
+            self.rosters[self.scenario.side_names[s]] = file
+            self._read.append(file)
+        for side, file in self._by_side("--roster", options).items():
+            self.scenario, self.rosters[side] = with_roster(self.scenario, side, file), file
+            self._read.append(file)
+
+    def _by_side(self, option: str, given: list[str] | None) -> dict[str, Path]:
+        """From SIDE=FILE options. A file with no side is the first side's."""
+        sides, files = self.scenario.side_names, {}
+        for text in given or ():
+            named, file = text.split("=", 1) if "=" in text else (sides[0], text)
+            if (side := look_up(named, sides, f"a side, for {option}")) in files:
+                raise AffrayError(f"{option} is given twice for {side}. Write SIDE=FILE.csv.")
+            files[side] = Path(file)
+        return files
+
+    def policies(self, options: list[str] | None) -> dict[str, Any]:
+        """From `--policy` options. One that names a side beats one for both."""
+        both, chosen = self.scenario.side_names, dict[str, Any]()
+        for option in sorted(options or (), key=lambda option: "=" in option):
+            side, _, name = option.rpartition("=")
+            try:
+                policy = resolve(name, self.scenario.plans)
+                side = side or (policy.side if isinstance(policy, Plan) else "")
+                chosen |= dict.fromkeys([look_up(side, both, "a side")] if side else both, policy)
+            except AffrayError as error:
+                raise AffrayError(f"{self._source}: --policy {option}: {error}") from None
+        return chosen
+
+    def check_outputs(self, paths: dict[str, Path | None]) -> None:
+        """By suffix. It is called before the work, so that none is lost to a slip in a name."""
+        for suffix, path in paths.items():
+            replaces = path and check_target(path, suffix).exists()
+            if replaces and any(file.exists() and file.samefile(str(path)) for file in self._read):
+                raise AffrayError(f"{path}: it is an input. Choose another name.")
+
+    def new_rosters(self, options: list[str] | None) -> dict[str, Path]:
+        files = self._by_side("--roster-out", options)
+        if len({check_roster_target(path).resolve() for path in files.values()}) < len(files):
+            raise AffrayError("--roster-out: each side needs a file of its own.")
+        return files
