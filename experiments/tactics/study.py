@@ -202,9 +202,10 @@ def tactics(
     race = _Race(setting, own, goal, opponents, seed, executor, progress)
 
     dropped: list[Any] = []
-    played = 0
+    # Heats that are too short drop good plans. A policy of the user's may be too slow for more.
+    played, screening = 0, fights if against else max(fights, usual // 8)
     for share, places in _HEATS:
-        before, played = played, max(int(share * fights), played + 1)
+        before, played = played, max(int(share * screening), played + 1)
         race.play([(plan, doctrine) for plan in field for doctrine in opponents], before, played)
         ranked = sorted(field, key=lambda plan: -race.worst(plan).mean())
         field, dropped = (

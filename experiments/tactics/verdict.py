@@ -43,6 +43,9 @@ def verdict(
     if goal == "score":
         score = _compared(finalists, goal, "goal", members)
         sentences.append(f"Counting the harm to both sides, {score}.")
+        lives = [plan["figures"]["survivors"]["mean"] for plan in finalists]
+        if max(lives) > lives[0] + 0.05:
+            sentences.append('To put lives first, choose the goal "survivors".')
     sentences.append(
         f"That is against the doctrine that does it most harm: {best['worst_doctrine']}."
     )

@@ -168,3 +168,11 @@ def test_a_change_reaches_counts_archetypes_gear_and_switches():
 def test_a_mistake_in_a_sweep_is_explained_before_any_fight(vary, message):
     with pytest.raises(AffrayError, match=message):
         sweep("rout", vary, progress=pytest.fail)
+
+
+def test_a_short_study_still_finds_the_split():
+    assert tactics("rout", fights=60, seed=1).verdict[0].startswith("Leave ")
+
+
+def test_it_says_when_the_best_score_costs_lives():
+    assert any("lives first" in line for line in tactics("duel", fights=500, seed=1).verdict)
