@@ -54,7 +54,7 @@ class Checkpoint:
             ) from None
 
     def seed(self, fresh: int) -> int:
-        """The seed that was drawn when the run began, or else this one from now on."""
+        """The seed that the run began with, or else this one from now on."""
         with self._explained():
             if saved := self._store.execute("SELECT seed FROM run").fetchone():
                 return int(saved[0])

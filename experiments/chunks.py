@@ -74,7 +74,8 @@ def _identity(policy: Any) -> bytes:
         return repr(policy.plan if isinstance(policy, Orders) else policy).encode()
     try:
         source = inspect.getfile(policy if inspect.isfunction(policy) else type(policy))
-        return pickle.dumps(policy) + Path(source).read_bytes()
+        beside = sorted(Path(source).parent.glob("*.py"))  # it may import them
+        return pickle.dumps(policy) + b"".join(file.read_bytes() for file in beside)
     except (pickle.PicklingError, AttributeError, TypeError, OSError):
         raise AffrayError(
             f"A run with the policy {name_of(policy)} cannot be saved, because a change to it could"

@@ -69,10 +69,11 @@ class Executor:
     def seed(self, seed: int | None) -> int:
         """The user's seed or a fresh one, which a checkpoint remembers."""
         number = int(seed_number(seed))
-        if seed is not None or self.checkpoint is None:
+        if self.checkpoint is None:
             return number
         with closing(Checkpoint(self.checkpoint)) as saved:
-            return saved.seed(number)
+            first = saved.seed(number)
+        return first if seed is None else number
 
     def play(self, batches: Sequence[Batch], progress: Progress = None) -> list[Results]:
         """Each batch's results, whole."""

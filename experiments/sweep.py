@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 1
+AMOUNTS = ("score", "survivors", "rounds")  # the other outcomes are chances
 MAX_SETTINGS = 400
 MAX_FIGHTS = 10**6
 _AT_ONCE = 16  # settings whose results are held together
@@ -75,7 +76,7 @@ def sweep(
     base = Setting(scenario).arena
     own = 0 if side is None else base.side_number(side)
     outcome = Measures(base, own).name(outcome)
-    is_share = outcome not in ("score", "survivors", "rounds")
+    is_share = outcome not in AMOUNTS
     if is_share and target is not None and not 0 <= target <= 1:
         raise AffrayError(
             f"A chance runs from 0 to 1. For {target:g} in a hundred, write {target:g}%."

@@ -8,10 +8,13 @@ foes.Orc.melee.damage
 
 import re
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
 from affray.rules.errors import AffrayError
 from affray.scenarios.fields import keyword, look_up
+from affray.scenarios.placement import MIRRORS
+from affray.scenarios.plans import Plan, orders_by_member
 from affray.scenarios.schema import RULESETS, Scenario, Side
 
 _PLACING = ("at", "zone", "count")
@@ -32,6 +35,35 @@ def _value(word: str) -> Any:
     return {"true": True, "false": False}.get(word.lower(), word)
 
 
+def reflection(scenario: Scenario, first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    """A mirrored side written out, so that the two can differ."""
+    axes, (height, width) = MIRRORS[second["mirror"]], scenario.map.ground().shape
+
+    def image(x: int, y: int) -> tuple[int, int]:
+        return width - 1 - x if 1 in axes else x, height - 1 - y if 0 in axes else y
+
+    members = [
+        member | {"at": image(*member["at"])}
+        if member.get("at")
+        else member | {"zone": [image(*corner) for corner in member.get("zone") or first["zone"]]}
+        for member in first["members"]
+    ]
+    return second | {"mirror": None, "members": members}
+
+
+def _fits(scenario: Scenario, plan: Plan) -> bool:
+    try:
+        orders_by_member(scenario, plan)
+    except ValueError:
+        return False
+    return True
+
+
+def with_plans_that_fit(scenario: Scenario, plans: Sequence[Plan]) -> Scenario:
+    kept = [plan.model_dump(exclude_unset=True) for plan in plans if _fits(scenario, plan)]
+    return scenario.replace(plans=kept) if kept else scenario
+
+
 def _set(table: dict[str, Any], path: list[str], value: Any) -> None:
     *parents, key = map(keyword, path)
     for parent in parents:
@@ -46,9 +78,7 @@ def _set_on_side(scenario: Scenario, side: dict[str, Any], path: list[str], valu
     if keyword(path[0]) in Side.model_fields:
         _set(side, path, value)
         return
-    members = side.get("members")
-    if not members:
-        raise AffrayError(f"{side['name']} mirrors the other side. Vary that one.")
+    members = side["members"]
     names = [member.get("name", str(m)) for m, member in enumerate(members)]
     if len(path) > 1 and keyword(path[0]) not in RULESETS[scenario.ruleset].member.model_fields:
         places = [str(m) for m in range(len(members))]
@@ -67,11 +97,18 @@ def _set_on_side(scenario: Scenario, side: dict[str, Any], path: list[str], valu
             _set(sheet, path, value)
     if keyword(path[0]) == "count" and value == 0:
         side["members"] = [member for member in side["members"] if member.get("count") != 0]
+        if not side["members"]:
+            raise AffrayError(f"that leaves {side['name']} with nobody.")
 
 
 def changed(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:
     data = scenario.model_dump(exclude_unset=True)
-    sides = {keyword(side["name"]): side for side in data["sides"]}
+    data.pop("plans", None)
+    names = [keyword(name) for name in scenario.side_names]
+    if scenario.sides[1].mirror and any(keyword(f.split(".")[0]) in names for f in changes):
+        # Otherwise a change to one side would be a change to both.
+        data["sides"] = [data["sides"][0], deepcopy(reflection(scenario, *data["sides"]))]
+    sides = dict(zip(names, data["sides"], strict=True))
     try:
         for field, value in changes.items():
             first, *rest = field.split(".")
@@ -79,7 +116,7 @@ def changed(scenario: Scenario, changes: Mapping[str, Any]) -> Scenario:
                 _set_on_side(scenario, sides[look_up(first, [*sides], "a side")], rest, value)
             else:
                 _set(data, [first, *rest], value)
-        return Scenario(**data)
+        return with_plans_that_fit(Scenario(**data), scenario.plans)
     except AffrayError as error:
         setting = ", ".join(f"{field}={value}" for field, value in changes.items())
         raise AffrayError(f"{scenario.name} with {setting}: {error}") from None

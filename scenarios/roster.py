@@ -12,9 +12,8 @@ from typing import Any
 from affray.rules.errors import AffrayError
 from affray.rules.slots import MAX_SIDE
 from affray.rules.terms import Ground
+from affray.scenarios.changes import reflection, with_plans_that_fit
 from affray.scenarios.fields import look_up
-from affray.scenarios.placement import MIRRORS
-from affray.scenarios.plans import Plan, orders_by_member
 from affray.scenarios.roster_rows import (
     CellError,
     column_named,
@@ -131,7 +130,7 @@ def with_roster(scenario: Scenario, side: str, path: str | os.PathLike[str]) -> 
     roster = Roster(path, scenario.ruleset)
     sides = list(scenario.model_dump(exclude_unset=True)["sides"])
     if scenario.sides[1].mirror:
-        sides[1] = _reflection(scenario, *sides)  # or it would be a copy of the roster
+        sides[1] = reflection(scenario, *sides)  # or it would be a copy of the roster
     rows, members = list(roster.members.items()), {}
     places = _places(scenario, sides, s, [member for _, member in rows])
     for number, member in rows:
@@ -143,35 +142,7 @@ def with_roster(scenario: Scenario, side: str, path: str | os.PathLike[str]) -> 
         message = roster.locate(str(error), s)
         named = message.startswith(str(roster.path))
         raise AffrayError(message if named else f"{roster.path}: {message}") from None
-    plans = [
-        plan.model_dump(exclude_unset=True) for plan in scenario.plans if _fits(mustered, plan)
-    ]
-    return mustered.replace(plans=plans) if plans else mustered
-
-
-def _fits(scenario: Scenario, plan: Plan) -> bool:
-    try:
-        orders_by_member(scenario, plan)
-    except ValueError:
-        return False
-    return True
-
-
-def _reflection(
-    scenario: Scenario, first: dict[str, Any], second: dict[str, Any]
-) -> dict[str, Any]:
-    axes, (height, width) = MIRRORS[second["mirror"]], scenario.map.ground().shape
-
-    def image(x: int, y: int) -> tuple[int, int]:
-        return width - 1 - x if 1 in axes else x, height - 1 - y if 0 in axes else y
-
-    members = [
-        member | {"at": image(*member["at"])}
-        if member.get("at")
-        else member | {"zone": [image(*corner) for corner in member.get("zone") or first["zone"]]}
-        for member in first["members"]
-    ]
-    return second | {"mirror": None, "members": members}
+    return with_plans_that_fit(mustered, scenario.plans)
 
 
 def _places(

@@ -4,7 +4,7 @@ import csv
 import io
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -45,3 +45,11 @@ def write_csv(path: str | os.PathLike[str], rows: Sequence[Mapping[str, Any]]) -
     )
     with whole_file(path, ".csv") as file:
         file.write(text.getvalue().encode("utf-8-sig"))  # Excel needs the mark to read UTF-8
+
+
+def is_results_csv(path: Path) -> bool:
+    """Results start with their `format` column. A roster ends with it."""
+    start = "format,".encode("utf-8-sig")
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(len(start)) == start
+    return False

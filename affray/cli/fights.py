@@ -38,22 +38,33 @@ def fight(
 ) -> None:
     """Narrate one fight, with the dice."""
     from affray import console
-    from affray.console.inputs import Inputs
+    from affray.console.inputs import Inputs, check_outputs
     from affray.experiments.fight import Fight
 
     inputs = Inputs(scenario, roster, resumes=True)
     played = Fight(inputs.start, inputs.policies(policy), seed, rounds)
     rosters = inputs.new_rosters(roster_out)
-    inputs.check_outputs({".json": snapshot})
+    check_outputs({".json": snapshot})
     if snapshot and rounds is None:
         raise AffrayError("--snapshot needs --rounds N, to say when to take it.")
-    for lines in played.narrate():
-        if not as_json:
-            console.say(*lines)
-    for side, path in rosters.items():
-        played.write_roster(side, path, inputs.rosters.get(side))
-    if snapshot:
-        played.write_snapshot(snapshot)
+
+    def save() -> None:
+        for side, path in rosters.items():
+            played.write_roster(side, path, inputs.rosters.get(side))
+        if snapshot:
+            played.write_snapshot(snapshot)
+
+    story = played.narrate()
+    try:
+        for lines in story:
+            if not as_json:
+                console.say(*lines)
+    except BrokenPipeError:  # the reader has seen enough, but still wants the files
+        if rosters or snapshot:
+            list(story)
+            save()
+        raise
+    save()
     if as_json:
         console.emit(played.as_dict())
 

@@ -47,14 +47,14 @@ def tactics(
     """Should this side stand, run or split up, and who stays behind?"""
     from affray import console
     from affray.console.answers import show_study
-    from affray.console.inputs import Inputs
+    from affray.console.inputs import Inputs, check_outputs
     from affray.experiments import tactics as experiment
     from affray.experiments.executor import Executor
     from affray.viewer.report import study_page
 
     inputs = Inputs(scenario, roster, resumes=True)
     executor = Executor(threads, scheduler, checkpoint)
-    inputs.check_outputs({".html": report, ".csv": csv})
+    check_outputs({".html": report, ".csv": csv})
     with console.progress("Trying plans", None) as advance:
         study = experiment.tactics(
             inputs.start, side, goal, plan or (), against or (), fights, seed, executor, advance
@@ -92,14 +92,18 @@ def sweep(
     """Vary one or two fields of a scenario, and plot the outcome."""
     from affray import console
     from affray.console.answers import read_fields, read_target, show_sweep
-    from affray.console.inputs import Inputs
+    from affray.console.inputs import Inputs, check_outputs
     from affray.experiments import sweep as experiment
     from affray.experiments.executor import Executor
     from affray.viewer.report import sweep_page
 
     inputs, executor = Inputs(scenario, roster), Executor(threads, scheduler, checkpoint)
-    policies, fields, goal = inputs.policies(policy), read_fields(vary), read_target(target)
-    inputs.check_outputs({".html": report, ".csv": csv})
+    policies, fields, goal = (
+        inputs.policies(policy),
+        read_fields(vary),
+        read_target(target, outcome),
+    )
+    check_outputs({".html": report, ".csv": csv})
     with console.progress("Sweeping", None) as advance:
         result = experiment.sweep(
             inputs.scenario, fields, outcome, side, goal, policies, fights, seed, executor, advance

@@ -92,13 +92,13 @@ def tournament(
 ) -> None:
     """Play a round robin from both sides, and rank the policies."""
     from affray import console
-    from affray.console.inputs import Inputs
+    from affray.console.inputs import Inputs, check_outputs
     from affray.console.standings import show_standings
     from affray.experiments import tournament as experiment
     from affray.experiments.executor import Executor
 
     inputs, executor = Inputs(scenario), Executor(threads, scheduler, checkpoint)
-    inputs.check_outputs({".svg": heat_map, ".csv": csv})
+    check_outputs({".svg": heat_map, ".csv": csv})
     with console.progress("Fighting", experiment.total_fights(policy, fights)) as advance:
         standings = experiment.tournament(
             inputs.scenario, policy, fights, seed, executor, exploit, advance

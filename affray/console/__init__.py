@@ -37,12 +37,12 @@ def deliver(
     as_json: bool,
 ) -> None:
     data = result.as_dict()
-    (emit if as_json else show)(data)
     if report:
         with whole_file(report, ".html") as file:
             file.write(page(data))
     if csv:
         write_csv(csv, [{"format": data["format"], **row} for row in result.rows()])
+    (emit if as_json else show)(data)  # last, because a closed pipe ends the command
 
 
 def say(*lines: str) -> None:

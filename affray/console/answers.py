@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from affray.console import say, table
+from affray.experiments.sweep import AMOUNTS
 from affray.rules.errors import AffrayError
 from affray.scenarios.changes import read_values
 from affray.viewer.report import nearest_in_words, number, span, title_of
 
-_COLUMNS = 8  # members whose deaths are shown
+_MEMBERS = 24  # whose deaths are shown
 _BAR = 30
 
 
@@ -22,9 +23,11 @@ def read_fields(options: list[str]) -> dict[str, Sequence[Any]]:
     return fields
 
 
-def read_target(text: str | None) -> float | None:
+def read_target(text: str | None, outcome: str) -> float | None:
     if text is None:
         return None
+    if "%" in text and outcome.strip().lower() in AMOUNTS:
+        raise AffrayError(f"--target {text}: {outcome} is not a chance. Write a plain number.")
     try:
         return float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
     except ValueError:
@@ -51,14 +54,15 @@ def show_study(study: dict[str, Any]) -> None:
         for plan in finalists
     ]
     deaths = [
-        {"#": plan["rank"]}
-        | {label: _figure("death", d) for label, d in list(plan["deaths"].items())[:_COLUMNS]}
-        for plan in finalists
+        {"Chance of death": label}
+        | {f"#{plan['rank']}": _figure("death", plan["deaths"][label]) for plan in finalists}
+        for label in finalists[0]["deaths"]
     ]
+    more = [f"The other {len(deaths) - _MEMBERS} are in --csv."] * (len(deaths) > _MEMBERS)
     mix = ", ".join(f"{name} {share:.0%}" for name, share in study["mix"].items())
     say(
         *study["verdict"],
-        *("", *table(odds), "", "Chance of death", *table(deaths), ""),
+        *("", *table(odds), "", *table(deaths[:_MEMBERS]), *more, ""),
         f"Best mix against an enemy who adapts: {mix}.",
         f"Ranked by {study['goal']}. {len(study['plans'])} plans were tried, and these played"
         f" {finalists[0]['fights']:,} fresh fights each. Seed {study['seed']}; 95% intervals.",

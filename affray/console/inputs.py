@@ -1,5 +1,6 @@
-"""What a command's options name, and the files that it therefore must not write over."""
+"""What a command's options name: its scenario, rosters, policies and output files."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from affray.scenarios.fields import look_up
 from affray.scenarios.files import roster_files
 from affray.scenarios.roster import with_roster
 from affray.scenarios.snapshot import Snapshot
-from affray.viewer.output import check_target
+from affray.viewer.output import check_target, is_results_csv
 from affray.viewer.saving import check_roster_target
 
 
@@ -20,7 +21,7 @@ class Inputs:
 
     def __init__(self, source: str, rosters: list[str] | None = None, resumes: bool = False):
         announce_compiling()
-        self._source, self._read = source, [Path(source)]
+        self._source = source
         self.rosters: dict[str, Path] = {}
         self.start: Scenario | Snapshot
         if not source.lower().endswith(".json"):
@@ -38,10 +39,11 @@ class Inputs:
     def _call_up(self, options: list[str] | None) -> None:
         for s, file in roster_files(self._source).items():
             self.rosters[self.scenario.side_names[s]] = file
-            self._read.append(file)
+        plans = self.scenario.plans
         for side, file in self._by_side("--roster", options).items():
             self.scenario, self.rosters[side] = with_roster(self.scenario, side, file), file
-            self._read.append(file)
+        for name in (plan.name for plan in plans if plan not in self.scenario.plans):
+            print(f"The plan {name!r} does not fit the roster, so it is left out.", file=sys.stderr)
 
     def _by_side(self, option: str, given: list[str] | None) -> dict[str, Path]:
         """From SIDE=FILE options. A file with no side is the first side's."""
@@ -66,15 +68,17 @@ class Inputs:
                 raise AffrayError(f"{self._source}: --policy {option}: {error}") from None
         return chosen
 
-    def check_outputs(self, paths: dict[str, Path | None]) -> None:
-        """By suffix. It is called before the work, so that none is lost to a slip in a name."""
-        for suffix, path in paths.items():
-            replaces = path and check_target(path, suffix).exists()
-            if replaces and any(file.exists() and file.samefile(str(path)) for file in self._read):
-                raise AffrayError(f"{path}: it is an input. Choose another name.")
-
     def new_rosters(self, options: list[str] | None) -> dict[str, Path]:
         files = self._by_side("--roster-out", options)
         if len({check_roster_target(path).resolve() for path in files.values()}) < len(files):
             raise AffrayError("--roster-out: each side needs a file of its own.")
         return files
+
+
+def check_outputs(paths: dict[str, Path | None]) -> None:
+    """By suffix, before the work. A result may replace a result, but never what a person edits."""
+    for suffix, path in paths.items():
+        if not path or not check_target(path, suffix).exists():
+            continue
+        if suffix == ".json" or (suffix == ".csv" and not is_results_csv(path)):
+            raise AffrayError(f"{path}: it already exists. Choose another name.")

@@ -34,8 +34,8 @@ def doctrines(arena: Arena, side: int) -> list[Plan | str]:
 
 
 def doorways(ground: np.ndarray) -> list[tuple[int, int]]:
-    """Open cells that are blocked on two opposite sides and open on the other two."""
-    shut = np.pad(ground != Ground.OPEN, 1, constant_values=True)
+    """Open cells with terrain on two opposite sides and none on the other two."""
+    shut = np.pad(ground != Ground.OPEN, 1, constant_values=False)
     above, below, left, right = shut[:-2, 1:-1], shut[2:, 1:-1], shut[1:-1, :-2], shut[1:-1, 2:]
     narrow = (above == below) & (left == right) & (above != left) & (ground == Ground.OPEN)
     return [(x, y) for y, x in np.argwhere(narrow).tolist()]

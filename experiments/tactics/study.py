@@ -12,8 +12,8 @@ from affray.experiments.intervals import of_mean
 from affray.experiments.measures import Measures, estimate
 from affray.experiments.setting import Setting, Start
 from affray.experiments.solver.matrix import solve_with_scipy
-from affray.experiments.tactics.candidates import Candidates, doctrines
-from affray.experiments.tactics.verdict import verdict
+from affray.experiments.tactics.candidates import RUN, STAND, Candidates, doctrines
+from affray.experiments.tactics.verdict import SAME_SURVIVORS, verdict
 from affray.policies.names import PolicyLike, by_side, name_of
 from affray.rules.errors import AffrayError
 from affray.scenarios import Plan
@@ -129,6 +129,11 @@ class _Race:
     def worst(self, plan: Any) -> np.ndarray:
         return next(iter(self.values(plan).values()))
 
+    def survivors(self, plan: Any) -> float:
+        """Against the doctrine that leaves fewest."""
+        played = self._played[name_of(plan)].values()
+        return min(float(self._measures.of(results)["survivors"].mean()) for results in played)
+
     def hardest(self, plan: Any) -> list[str]:
         """The doctrines that may yet prove the worst, leaving out any that played out the same."""
         kept: dict[str, np.ndarray] = {}
@@ -195,6 +200,10 @@ def tactics(
     fights = check_fights(usual if fights is None else fights, MAX_FIGHTS)
     candidates = Candidates(setting.example(), own)
     written: list[Plan] = [p for p in arena.scenario.plans if arena.side_number(p.side) == own]
+    if taken := [plan.name for plan in written if plan.name in (STAND, RUN)]:
+        raise AffrayError(
+            f"{arena.scenario.name}: the study has its own {taken[0]!r}. Rename that plan."
+        )
     seeded = _entrants(setting, own, [*candidates.baselines(), *(plans or written)])
     searched = _entrants(setting, own, [] if plans else candidates.others())
     field = [plan for name, plan in searched.items() if name not in seeded]
@@ -207,20 +216,22 @@ def tactics(
     for share, places in _HEATS:
         before, played = played, max(int(share * screening), played + 1)
         race.play([(plan, doctrine) for plan in field for doctrine in opponents], before, played)
-        ranked = sorted(field, key=lambda plan: -race.worst(plan).mean())
-        field, dropped = (
-            [plan for plan in field if plan in ranked[:places]],
-            ranked[places:] + dropped,
-        )
+        ranked = sorted(field, key=lambda plan: (-race.worst(plan).mean(), -race.survivors(plan)))
+        # Whatever the goal, a GM will want to see the plan that saves most lives.
+        kept = ranked[:places] + sorted(field, key=lambda plan: -race.survivors(plan))[:1]
+        field = [plan for plan in field if plan in kept]
+        dropped = [plan for plan in ranked if plan not in kept] + dropped
 
     finalists, look = [*seeded.values(), *field], _FRESH + max(int(_FIRST_LOOK * fights), 1)
     race.play([(plan, d) for plan in finalists for d in opponents], _FRESH, look, afresh=True)
     race.play([(plan, d) for plan in finalists for d in race.hardest(plan)], look, _FRESH + fights)
 
-    # Of the plans that cannot be told from the best, the simplest is the one to recommend.
+    # Of the plans that cannot be told from the best, recommend the simplest that wastes no lives.
     ranked = sorted(finalists, key=lambda plan: -race.worst(plan).mean())
     tied = [plan for plan in finalists if _too_close(race.worst(plan), race.worst(ranked[0]))]
-    ranked = [tied[0], *(plan for plan in ranked if plan is not tied[0])]
+    enough = max(map(race.survivors, tied)) - SAME_SURVIVORS
+    best = next(plan for plan in tied if race.survivors(plan) >= enough)
+    ranked = [best, *(plan for plan in ranked if plan is not best)]
     rows = [
         {"rank": rank, "finalist": plan in finalists, "tied": plan in tied, **race.summary(plan)}
         for rank, plan in enumerate(ranked + dropped, 1)

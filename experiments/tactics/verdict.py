@@ -4,6 +4,8 @@ from typing import Any
 
 from affray.experiments.tactics.candidates import RUN, STAND
 
+SAME_SURVIVORS = 0.1  # a smaller difference would hardly show in the answer
+
 
 def _in_words(goal: str, value: float, members: int, brief: bool) -> str:
     if goal == "survivors":
@@ -43,12 +45,18 @@ def verdict(
     if goal == "score":
         score = _compared(finalists, goal, "goal", members)
         sentences.append(f"Counting the harm to both sides, {score}.")
-        lives = [plan["figures"]["survivors"]["mean"] for plan in finalists]
-        if max(lives) > lives[0] + 0.05:
-            sentences.append('To put lives first, choose the goal "survivors".')
     sentences.append(
         f"That is against the doctrine that does it most harm: {best['worst_doctrine']}."
     )
+    if goal == "win" and best["figures"]["goal"]["mean"] < 0.005:
+        sentences.append("No plan has a real chance of winning.")
+    lives = {plan["name"]: plan["figures"]["survivors"]["mean"] for plan in finalists}
+    safest = max(lives, key=lives.__getitem__)
+    if lives[safest] > lives[name] + SAME_SURVIVORS:
+        sentences.append(
+            f'With "{safest}", {_in_words("survivors", lives[safest], members, False)}.'
+            ' To put lives first, choose the goal "survivors".'
+        )
     if tied := [f'"{plan["name"]}"' for plan in finalists[1:] if plan["tied"]]:
         sentences.append(f"These fights cannot tell it apart from {' or '.join(tied)}.")
     if len(mix) > 1 and mix_value > (best["figures"]["goal"]["high"] or mix_value):

@@ -201,3 +201,21 @@ def test_a_plan_outlives_a_new_roster_only_if_it_fits(affray, tmp_path, name, st
     arguments = ("doorway", "--roster", "party.csv", "--fights", "5")
     assert affray("simulate", *arguments)[0] == 0
     assert affray("simulate", *arguments, "--policy", "rearguard")[0] == status
+
+
+def test_a_result_replaces_a_result_but_not_a_roster(affray, tmp_path):
+    (tmp_path / "party.csv").write_text("name,creature\nAnn,archer\n")
+    study = ("tactics", "duel", "--fights", "5", "--csv")
+    statuses = [affray(*study, file)[0] for file in ("out.csv", "out.csv", "party.csv")]
+    assert statuses == [0, 0, 2]
+    assert (tmp_path / "party.csv").read_text() == "name,creature\nAnn,archer\n"
+
+
+def test_a_closed_pipe_loses_no_file(affray, monkeypatch, tmp_path):
+    def closed(*_):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("affray.console.say", closed)
+    with pytest.raises(BrokenPipeError):
+        affray("fight", "duel", "--roster-out", "after.csv")
+    assert "status" in (tmp_path / "after.csv").read_text(encoding="utf-8")

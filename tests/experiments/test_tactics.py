@@ -6,7 +6,8 @@ import pytest
 
 from affray.experiments.sweep import sweep
 from affray.experiments.tactics import tactics
-from affray.scenarios import AffrayError, load
+from affray.experiments.tactics.candidates import doorways
+from affray.scenarios import AffrayError, Map, load
 from affray.scenarios.changes import changed, read_values
 from affray.viewer.output import write_csv
 from affray.viewer.report import study_page, sweep_page
@@ -42,7 +43,7 @@ def test_every_split_of_four_is_tried_and_only_finalists_play_in_full():
     plans = study("rout").plans
     assert sum(plan["name"].endswith("to cover, and run") for plan in plans) == 2**4 - 2
     assert {plan["fights"] for plan in plans if plan["finalist"]} == {4000}
-    assert max(plan["fights"] for plan in plans if not plan["finalist"]) == 200
+    assert max(plan["fights"] for plan in plans if not plan["finalist"]) < 400
     assert any(plan["name"].startswith("Pincer") for plan in plans)
 
 
@@ -147,8 +148,10 @@ def test_a_change_reaches_counts_archetypes_gear_and_switches():
         "party.malice": 0.5,
     }
     other = changed(load("skirmish"), changes)
-    assert {(sheet.health, sheet.melee.damage) for sheet in other.sheets} == {(3, 6)}
-    assert (len(other.labels(1)), other.rules.declare, other.sides[0].malice) == (4, "open", 0.5)
+    sheets = [sheet for member in other.sides[0].members for sheet in member.sheets]
+    assert {(sheet.health, sheet.melee.damage) for sheet in sheets} == {(3, 6)}
+    assert len(other.labels(1)) == 5
+    assert (len(other.labels(0)), other.rules.declare, other.sides[0].malice) == (4, "open", 0.5)
     assert changed(load("rout"), {"foes.ogre.count": 0}).labels(1) == [
         f"Raider {n}" for n in (1, 2, 3, 4)
     ]
@@ -176,3 +179,28 @@ def test_a_short_study_still_finds_the_split():
 
 def test_it_says_when_the_best_score_costs_lives():
     assert any("lives first" in line for line in tactics("duel", fights=500, seed=1).verdict)
+
+
+def test_when_no_plan_can_win_it_says_so_and_saves_lives():
+    party = [{"creature": "rat", "at": [0, y], "reflex": 4} for y in range(2)]
+    hopeless = scenario(party, [{"creature": "ogre", "at": [2, 0], "health": 200}])
+    result = tactics(hopeless, goal="win", fights=500, seed=0)
+    assert "No plan has a real chance of winning." in result.verdict
+    best, standing = (
+        p["figures"]["survivors"] for p in (result.plans[0], by_name(result)["All stand"])
+    )
+    assert best["low"] > standing["high"]
+
+
+def test_a_gap_by_the_maps_edge_is_no_doorway():
+    assert doorways(Map(rows="...\n.#.\n...\n.#.\n...").ground()) == [(1, 2)]
+
+
+def test_a_sweep_changes_only_the_named_side_of_a_mirror():
+    result = sweep("skirmish", {"party.health": [4, 30]}, "win", fights=300, seed=0)
+    frail, hardy = (point["mean"] for point in result.points)
+    assert frail < 0.2 < 0.8 < hardy
+
+
+def test_a_sweep_may_remove_a_member_whom_an_unused_plan_names():
+    assert len(sweep("doorway", {"party.Knight.count": [0, 1]}, fights=5).points) == 2
