@@ -20,7 +20,6 @@ from affray.policies.names import Policies
 from affray.rules.bands import band_between
 from affray.rules.errors import AffrayError
 from affray.rules.play import seed_number
-from affray.rules.positions import position_of
 from affray.rules.terrain import distance
 from affray.scenarios import Arena, ScenarioLike
 from affray.scenarios.snapshot import Snapshot, SnapshotLike
@@ -122,7 +121,7 @@ class Battle(mesa.Model):
             words = Snapshot.load(snapshot).position(self.arena, int(fight.head["max_rounds"]))
         self.match.reset(seed)
         if words is not None:
-            position_of(fight)[:], self.match.events = words, []
+            self.match.stand_at(words)
         if seed is not None:
             self.random.seed(int(seed))
             self.rng.bit_generator.state = np.random.PCG64(seed).state

@@ -17,7 +17,6 @@ from affray.rules import play
 from affray.rules.errors import AffrayError
 from affray.rules.fight import Fight
 from affray.rules.jit import names_in, nth
-from affray.rules.positions import position_of
 from affray.scenarios import Scenario
 from affray.scenarios.arena import check_rounds
 from affray.viewer.board import draw_fight
@@ -213,7 +212,7 @@ class BatchEnv(Described, VectorEnv):
             if fresh:
                 match.reset()
             if start is not None:
-                position_of(match.fight)[:] = start
+                match.stand_at(start)
             seats = rows["shown"].tolist()
             masked = match.play_around({} if fresh else dict(zip(seats, chosen, strict=True)))
             rows["masked"] += [i in masked for i in seats]

@@ -122,7 +122,7 @@ def play_chunk(batch: Batch, first: int, count: int) -> Results:
     for n in range(count):
         match.reset(batch.seed, first + n)
         if len(position):
-            position_of(match.fight)[:] = position
+            match.stand_at(position)
         while not match.over:
             match.step()
         _tally(match.fight, n, *results)

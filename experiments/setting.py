@@ -6,10 +6,8 @@ from typing import TypeAlias
 from affray.experiments.chunks import Batch
 from affray.policies.match import Match
 from affray.policies.names import Policies
-from affray.rules.positions import position_of
 from affray.scenarios import Arena, ScenarioLike
 from affray.scenarios.snapshot import Snapshot
-from affray.viewer.narration import standing_declarations
 
 Start: TypeAlias = ScenarioLike | Snapshot
 
@@ -35,6 +33,5 @@ class Setting:
         match = Match(self.arena, policies, record)
         match.reset(seed)
         if self.position is not None:
-            position_of(match.fight)[:] = self.position
-            match.events[:] = standing_declarations(match.fight) if record else []
+            match.stand_at(self.position)
         return match

@@ -15,8 +15,10 @@ from affray.policies.scripted.scripts import Script, run_script
 from affray.rules import dice, events, play
 from affray.rules.actions import target_of
 from affray.rules.errors import AffrayError
+from affray.rules.positions import position_of
 from affray.rules.terms import NOBODY
 from affray.scenarios import Arena
+from affray.viewer.narration import standing_declarations
 from affray.viewer.status import CombatantView, Outcome, outcome_of
 
 
@@ -85,6 +87,11 @@ class Match:
             self.seeded = True
         self.events = []
         self.run(play.start)
+
+    def stand_at(self, position: np.ndarray) -> None:
+        """Go on from a snapshot's position, with this fight's dice."""
+        position_of(self.fight)[:] = position
+        self.events = standing_declarations(self.fight) if self.recording else []
 
     def asked(self, side: int) -> list[int]:
         """The members who must decide now."""

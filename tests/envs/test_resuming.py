@@ -5,7 +5,7 @@ import pytest
 
 from affray.agents import Battle
 from affray.envs import percentile_v0, raw_v0
-from affray.scenarios import AffrayError
+from affray.scenarios import AffrayError, load
 
 SINGLES = [
     (raw_v0.parallel_env, "skirmish"),
@@ -72,3 +72,14 @@ def test_a_refused_reset_leaves_the_fight_as_it_was(tmp_path):
         with pytest.raises(AffrayError, match=message):
             env.reset(seed=2, options=options)
     np.testing.assert_array_equal(env.state(), before)
+
+
+def test_a_battle_resumed_after_an_open_declaration_can_be_narrated():
+    scenario = load("skirmish").replace(rules={"declare": "open"})
+    first, second = (Battle(scenario, "aggressive", 0, record=True) for _ in range(2))
+    first.match.step()
+    second.reset(1, first.snapshot())
+    second.step()
+    assert (
+        second.narrate().count("(foes) heads for") == first.narrate().count("(foes) heads for") > 0
+    )
