@@ -242,7 +242,7 @@ class Game(pyspiel.Game):
     def __init__(self, scenario: Scenario) -> None:
         self.referee = referee = _Referee(scenario)
         kinds, most = pyspiel.GameType, referee.largest_return()
-        zero_sum = all(side.malice == 1 and not side.damage_reward for side in scenario.sides)
+        zero_sum = all(side.zero_sum for side in scenario.sides)
         digest = hashlib.sha256(repr(scenario).encode()).hexdigest()[:8]
         words, dynamics = re.findall("[a-z0-9]+", scenario.name.lower()), kinds.Dynamics
         kind = kinds(

@@ -7,21 +7,15 @@ from affray.experiments.chunks import Batch
 from affray.policies.match import Match
 from affray.policies.names import Policies
 from affray.scenarios import Arena, ScenarioLike
-from affray.scenarios.snapshot import Snapshot
+from affray.scenarios.snapshot import Snapshot, is_snapshot_file
 
 Start: TypeAlias = ScenarioLike | Snapshot
 
 
-def load_start(start: Start) -> Start:
-    """A `.json` file is a snapshot."""
-    if isinstance(start, str | os.PathLike) and os.fspath(start).lower().endswith(".json"):
-        return Snapshot.load(start)
-    return start
-
-
 class Setting:
     def __init__(self, start: Start) -> None:
-        start = load_start(start)
+        if isinstance(start, str | os.PathLike) and is_snapshot_file(start):
+            start = Snapshot.load(start)
         self.arena = Arena(start.scenario if isinstance(start, Snapshot) else start)
         self.position = start.position(self.arena) if isinstance(start, Snapshot) else None
 

@@ -1,7 +1,7 @@
 """Fates, and the end of the fight."""
 
 from affray.rules.events import Event, emit
-from affray.rules.fight import Fight, is_active, members
+from affray.rules.fight import Fight, has_fallen, is_active, members
 from affray.rules.jit import inlined, kernel
 from affray.rules.scores import reckon
 from affray.rules.slots import track
@@ -26,7 +26,7 @@ def set_fate(fight: Fight, i: int, fate: int) -> None:
     tally[unit["fate"]] -= 1
     tally[fate] += 1
     unit["fate"], unit["active"] = fate, fate <= Fate.STANDING
-    if fate == Fate.DOWN or fate == Fate.DYING or fate == Fate.DEAD:
+    if has_fallen(unit):
         drop_things(fight, i)
     track(fight, i)
     reckon(fight)

@@ -166,6 +166,11 @@ def is_active(unit: Record) -> bool:
 
 
 @inlined
+def has_fallen(unit: Record) -> bool:
+    return unit["fate"] == Fate.DOWN or unit["fate"] == Fate.DYING or unit["fate"] == Fate.DEAD
+
+
+@inlined
 def has_body(unit: Record) -> bool:
     return unit["fate"] <= Fate.DYING
 

@@ -94,6 +94,12 @@ def walk(land: Terrain, a: int, b: int) -> int:
 
 
 @inlined
+def are_joined(land: Terrain, a: int, b: int) -> bool:
+    """By a walk of any length."""
+    return land.cells[a]["region"] == land.cells[b]["region"]
+
+
+@inlined
 def in_reach(land: Terrain, a: int, b: int) -> bool:
     """One legal step apart, so nobody strikes round a wall's corner."""
     return walk(land, a, b) <= 1

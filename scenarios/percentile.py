@@ -14,6 +14,7 @@ from affray.rules.percentile.sheet import (
     UNIT,
     UNLIMITED_AMMO,
     Skill,
+    dies_at,
     max_hit_points,
 )
 from affray.rules.terms import NOBODY
@@ -132,9 +133,9 @@ class PercentileSheet(Sheet):
         if self.hp is not None and not getattr(self, "one_of", ()):
             con = ends(self.con)[0]
             most = max_hit_points(con, ends(self.siz)[0])
-            if ends(self.hp)[0] <= -con or ends(self.hp)[1] > most:
+            if ends(self.hp)[0] <= dies_at(con) or ends(self.hp)[1] > most:
                 raise ValueError(
-                    f"`hp` is out of range. Its CON and SIZ allow {1 - con} to {most}."
+                    f"`hp` is out of range. Its CON and SIZ allow {dies_at(con) + 1} to {most}."
                 )
         return self
 

@@ -131,11 +131,10 @@ def with_roster(scenario: Scenario, side: str, path: str | os.PathLike[str]) -> 
     sides = list(scenario.model_dump(exclude_unset=True)["sides"])
     if scenario.sides[1].mirror:
         sides[1] = reflection(scenario, *sides)  # or it would be a copy of the roster
-    rows, members = list(roster.members.items()), {}
-    places = _places(scenario, sides, s, [member for _, member in rows])
-    for number, member in rows:
-        members[number] = member if "at" in member or "zone" in member else member | next(places)
-    sides[s] = sides[s] | {"members": list(members.values())}
+    rows = list(roster.members.values())
+    places = _places(scenario, sides, s, rows)
+    members = [row if "at" in row or "zone" in row else row | next(places) for row in rows]
+    sides[s] = sides[s] | {"members": members}
     try:
         mustered = scenario.replace(sides=sides, plans=())
     except AffrayError as error:

@@ -76,6 +76,11 @@ class Side(Table, Generic[MemberType]):
     worths: Mapping[FateName, Worth] = {}
     damage_reward: Worth = 0.0
 
+    @property
+    def zero_sum(self) -> bool:
+        """Its reward is its own score less the other side's, and nothing else."""
+        return self.malice == 1 and not self.damage_reward
+
     @model_validator(mode="after")
     def _has_members(self) -> Self:
         if bool(self.members) == bool(self.mirror):

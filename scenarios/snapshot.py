@@ -107,6 +107,10 @@ class Snapshot:
 SnapshotLike: TypeAlias = str | os.PathLike[str] | Snapshot
 
 
+def is_snapshot_file(path: str | os.PathLike[str]) -> bool:
+    return os.fspath(path).lower().endswith(".json")
+
+
 def _terms(scenario: Scenario) -> dict[str, Any]:
     """All that must agree between a snapshot and the arena that plays it."""
     return scenario.model_dump(exclude={"name", "description", "max_rounds"})

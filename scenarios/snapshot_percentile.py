@@ -8,9 +8,10 @@ from affray.rules.effects import card_of, is_helpful
 from affray.rules.fight import is_active
 from affray.rules.percentile.holds import seize
 from affray.rules.percentile.legal import defences, is_engaged, is_loaded, within_reach
-from affray.rules.percentile.sheet import UNLIMITED_AMMO
+from affray.rules.percentile.sheet import UNLIMITED_AMMO, dies_at
 from affray.rules.percentile.turns import ask
 from affray.rules.terms import NOBODY, Fate, Kind, Phase, has
+from affray.rules.terrain import are_joined
 from affray.scenarios.fields import look_up
 from affray.scenarios.sheets import Index
 from affray.scenarios.snapshot_schema import Attack, PercentileMoment, PercentileStanding
@@ -80,7 +81,7 @@ class PercentileStage(Stage):
     def _arrange_wounds(self, i: int, standing: PercentileStanding) -> None:
         unit, place = self.fight.units[i], self.place(i, "fate")
         health = unit["health"] = given(standing.health, unit["health"])
-        alive, awake = health > -unit["con"], "down" if standing.out_cold else "active"
+        alive, awake = health > dies_at(unit["con"]), "down" if standing.out_cold else "active"
         usual = awake if health > 0 else "dying" if alive else "dead"
         fate = Fate[given(standing.fate, usual).upper()]
         cause = f"nobody is {fate.word} at {health} Health. Change `fate` or `health`."
@@ -105,8 +106,7 @@ class PercentileStage(Stage):
         require(runs or not standing.running, self.place(i, "running"), cause)
         j = unit["quarry"] = self.foe(i, standing.quarry, self.place(i, "quarry"))
         if standing.chasing:
-            regions = fight.cells["region"]
-            joined = j != NOBODY and regions[unit["cell"]] == regions[fight.units[j]["cell"]]
+            joined = j != NOBODY and are_joined(fight, unit["cell"], fight.units[j]["cell"])
             cause = "a chaser is active, on the grid, and has a way to its `quarry`."
             require(joined and is_active(unit) and not runs, self.place(i, "chasing"), cause)
         place = self.place(i, "holding")

@@ -8,7 +8,7 @@ import numpy as np
 from affray.rules.awareness import keep_watch
 from affray.rules.bands import is_clear
 from affray.rules.errors import AffrayError, suggestion
-from affray.rules.fight import has_body, on_grid, ready
+from affray.rules.fight import has_body, has_fallen, on_grid, ready
 from affray.rules.scores import pay, reckon
 from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Fate, Ground
@@ -160,9 +160,7 @@ class Stage:
         health, most, fate = unit["health"], unit["max_health"], Fate(unit["fate"])
         require(health <= most, self.place(i, "health"), f"{health} is over its maximum of {most}.")
         cause = f"nobody is {fate.word} at {health} Health. Change `fate` or `health`."
-        require(
-            health > 0 or fate in (Fate.DOWN, Fate.DYING, Fate.DEAD), self.place(i, "fate"), cause
-        )
+        require(health > 0 or has_fallen(unit), self.place(i, "fate"), cause)
         cause = "whoever is that far ahead has escaped. Lower it, or change `fate`."
         require(not (has_body(unit) and is_clear(fight, standing.gap)), self.place(i, "gap"), cause)
         if standing.uses is not None:
@@ -219,7 +217,7 @@ class Stage:
                 fight.things[t]["cell"] = self._cell(state.at, f"things[{t}].at")
             if state.holder is not None:
                 i = self.number(state.holder, f"things[{t}].holder")
-                fallen = fight.units[i]["fate"] in (Fate.DOWN, Fate.DYING, Fate.DEAD)
+                fallen = has_fallen(fight.units[i])
                 cause = f"{state.holder} has fallen, and so has dropped it. Write null."
                 require(not fallen, f"things[{t}].holder", cause)
                 self.take(i, t)

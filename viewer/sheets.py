@@ -5,7 +5,7 @@ from typing import Any
 
 from affray.rules.dice import chance_to_reach
 from affray.rules.fight import ready
-from affray.rules.percentile.sheet import UNARMED, damage_bonus, dex_rating
+from affray.rules.percentile.sheet import UNARMED, damage_bonus, dex_rating, dies_at
 from affray.rules.raw.sheet import Stat
 from affray.rules.terms import NOBODY
 from affray.scenarios import Arena
@@ -66,7 +66,7 @@ def _percentile_columns(sheet: Any) -> dict[str, Callable[[Any], object]]:
         "HP": lambda unit: (
             f"{unit['health']}/{unit['max_health']}" if unit["hp_given"] else unit["health"]
         ),
-        "Dies at": lambda unit: -unit["con"],
+        "Dies at": lambda unit: dies_at(unit["con"]),
         "Armor": lambda unit: unit["armor"],
         "Move": lambda unit: unit["speed"],
         "Dodge": lambda unit: f"{unit['dodge']}%",

@@ -11,7 +11,7 @@ from affray.scenarios import Plan, Scenario, load
 from affray.scenarios.fields import look_up
 from affray.scenarios.files import roster_files
 from affray.scenarios.roster import with_roster
-from affray.scenarios.snapshot import Snapshot
+from affray.scenarios.snapshot import Snapshot, is_snapshot_file
 from affray.viewer.output import check_target, is_results_csv
 from affray.viewer.saving import check_roster_target
 
@@ -24,7 +24,7 @@ class Inputs:
         self._source = source
         self.rosters: dict[str, Path] = {}
         self.start: Scenario | Snapshot
-        if not source.lower().endswith(".json"):
+        if not is_snapshot_file(source):
             self.scenario = load(source)
             self._call_up(rosters)
             self.start = self.scenario
@@ -37,8 +37,6 @@ class Inputs:
             self.scenario = self.start.scenario
 
     def _call_up(self, options: list[str] | None) -> None:
-        for s, file in roster_files(self._source).items():
-            self.rosters[self.scenario.side_names[s]] = file
         plans = self.scenario.plans
         for side, file in self._by_side("--roster", options).items():
             self.scenario, self.rosters[side] = with_roster(self.scenario, side, file), file
@@ -72,6 +70,9 @@ class Inputs:
         files = self._by_side("--roster-out", options)
         if len({check_roster_target(path).resolve() for path in files.values()}) < len(files):
             raise AffrayError("--roster-out: each side needs a file of its own.")
+        if files and self.start is self.scenario:  # only then are the file's own rosters needed
+            for s, file in roster_files(self._source).items():
+                self.rosters.setdefault(self.scenario.side_names[s], file)
         return files
 
 

@@ -7,7 +7,7 @@ from affray.experiments.solver import Exploit, Solution
 
 
 def _signed(value: float, digits: int = 6) -> str:
-    return f"{round(value, digits) + 0.0:+.{digits}f}"  # adding 0.0 drops the sign of a zero
+    return f"{value:+z.{digits}f}"
 
 
 def show_solution(solution: Solution, saved: object) -> None:

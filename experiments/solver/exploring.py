@@ -36,7 +36,7 @@ def _too_large(arena: Arena, cause: str) -> NoReturn:
 def check_solvable(arena: Arena) -> None:
     """What can be seen without compiling anything."""
     for side in arena.scenario.sides:
-        if side.malice != 1 or side.damage_reward:
+        if not side.zero_sum:
             raise Unsolvable(
                 f"{arena.scenario.name} is not zero-sum, so it has no single value. Give"
                 f" {side.name} a `malice` of 1 and no `damage_reward`."

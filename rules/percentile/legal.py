@@ -9,7 +9,7 @@ from affray.rules.percentile.modifiers import attack_skill, in_sight
 from affray.rules.percentile.sheet import UNLIMITED_AMMO, PercentileFight
 from affray.rules.slots import in_slot, slots_of
 from affray.rules.terms import NOBODY, Kind, Phase, when
-from affray.rules.terrain import in_reach
+from affray.rules.terrain import are_joined, in_reach
 
 _ON_THE_GRID = sum(1 << kind for kind in (Kind.ATTACK, Kind.GRAPPLE, Kind.AID, Kind.TAKE))
 
@@ -96,7 +96,7 @@ def _options_against(fight: PercentileFight, i: int, j: int) -> int:
         needs_aid = (other["bleeding"] == 1) & (other["tended"] == 0)
         return when(near & needs_aid & (unit["aid"] > 0), Kind.AID)
     holdable, seen = is_active(other) & (other["grappled"] == 0), in_sight(fight, i, j)
-    joined = fight.cells[unit["cell"]]["region"] == fight.cells[other["cell"]]["region"]
+    joined = are_joined(fight, unit["cell"], other["cell"])
     kinds = (
         when(near & (attack_skill(fight, i, Kind.ATTACK, 0, j) > 0), Kind.ATTACK)
         | when(near & holdable & (attack_skill(fight, i, Kind.GRAPPLE, 0, j) > 0), Kind.GRAPPLE)

@@ -119,6 +119,11 @@ class PercentileFight(Fight):
 
 
 @inlined
+def dies_at(con: int) -> int:
+    return -con
+
+
+@inlined
 def max_hit_points(con: int, siz: int) -> int:
     return max((con + siz) // 10, 1)
 

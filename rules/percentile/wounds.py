@@ -8,7 +8,7 @@ from affray.rules.fight import is_active
 from affray.rules.jit import Record, inlined, kernel
 from affray.rules.percentile.holds import end_aim, let_go, stop_running
 from affray.rules.percentile.ladder import Check, Degree, roll_skill, succeeds
-from affray.rules.percentile.sheet import PercentileFight
+from affray.rules.percentile.sheet import PercentileFight, dies_at
 from affray.rules.scores import credit_damage
 from affray.rules.terms import NOBODY, Fate
 
@@ -20,7 +20,7 @@ def is_major_wound(unit: Record, damage: int) -> bool:
 
 @inlined
 def _is_dead(unit: Record) -> bool:
-    return unit["health"] <= -unit["con"]
+    return unit["health"] <= dies_at(unit["con"])
 
 
 @kernel
