@@ -85,6 +85,11 @@ class Described:
         play.observe_all(fight, state)
         return state
 
+    def _draw_batch(self, fights: list[Any], mode: str | None) -> Any:
+        if (mode or self.render_mode) is None:
+            return None
+        return tuple("\n".join(draw_fight(self.arena, fight)) for fight in fights)
+
     def _refuse_masked(self, agent: str, action: int) -> NoReturn:
         raise AffrayError(f"{agent}: {self.action_names[action]} ({action}) is masked now.")
 

@@ -19,7 +19,6 @@ from affray.rules.fight import Fight
 from affray.rules.jit import names_in, nth
 from affray.scenarios import Scenario
 from affray.scenarios.arena import check_rounds
-from affray.viewer.board import draw_fight
 
 MAX_BYTES = 8 * 2**30
 _PLAY, _REPORT = Work.PLAY.value, Work.REPORT.value
@@ -162,10 +161,7 @@ class BatchEnv(Described, VectorEnv):
         return np.stack([self._state_of(nth(self._batch, f)) for f in range(self.fights)])
 
     def render(self, mode: str | None = None) -> Any:
-        if (mode or self.render_mode) is None:
-            return None
-        fights = (nth(self._batch, f) for f in range(self.fights))
-        return tuple("\n".join(draw_fight(self.arena, fight)) for fight in fights)
+        return self._draw_batch([nth(self._batch, f) for f in range(self.fights)], mode)
 
     def close(self, **_: Any) -> None:
         if pool := vars(self).pop("_pool", None):
