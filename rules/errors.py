@@ -1,6 +1,7 @@
 """The one error that a user's mistake raises."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -15,3 +16,15 @@ def suggestion(typed: object, known: Iterable[str]) -> str:
     if close := get_close_matches(str(typed).strip().lower()[:200], folded, n=1):
         return f"Did you mean {folded[close[0]]!r}?"
     return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}."
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """For the imports of an optional library."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise AffrayError(
+            f"This needs {error.name}, which is not installed. In a clone of Affray, run:"
+            f' pip install ".[{extra}]"'
+        ) from None
