@@ -17,7 +17,7 @@ import numpy as np
 
 from affray.policies.match import Match
 from affray.rules import dice, play
-from affray.rules.errors import AffrayError
+from affray.rules.errors import AffrayError, needs_extra
 from affray.rules.fight import Fight
 from affray.rules.jit import entry
 from affray.rules.positions import forget_the_past, position_of
@@ -26,10 +26,8 @@ from affray.scenarios import Arena, Scenario, ScenarioLike, load
 from affray.scenarios.fields import ends
 from affray.viewer.board import draw_fight
 
-try:
+with needs_extra("openspiel"):
     import pyspiel
-except ModuleNotFoundError as error:
-    raise ImportError('The bridge needs OpenSpiel: pip install "affray[openspiel]"') from error
 
 MAX_COMBATANTS = 16
 MAX_JOINT_ACTIONS = 200_000

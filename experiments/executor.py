@@ -11,7 +11,7 @@ import numpy as np
 
 from affray.experiments.checkpoints import Checkpoint
 from affray.experiments.chunks import Batch, Results, play_chunk
-from affray.rules.errors import AffrayError
+from affray.rules.errors import AffrayError, needs_extra
 from affray.rules.jit.cache import source_digest
 from affray.rules.play import seed_number
 
@@ -128,10 +128,8 @@ class Executor:
         return submit, 4 * self.threads
 
     def _cluster(self, stack: ExitStack) -> tuple[Callable[..., Any], int]:
-        try:
+        with needs_extra("cluster"):
             from distributed import Client
-        except ImportError:
-            raise AffrayError('A scheduler needs Dask: pip install ".[cluster]".') from None
         try:
             client = Client(self.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
