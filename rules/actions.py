@@ -6,7 +6,7 @@ then the cards. Masks, the check on a choice and the scripted policies all ask t
 
 import numpy as np
 
-from affray.rules.effects import card_of, in_card_range, is_helpful
+from affray.rules.effects import card_of, card_side, in_card_range, is_helpful
 from affray.rules.fight import ACTION, Fight
 from affray.rules.jit import Span, clear, hook, inlined, kernel, named, part, prefetch
 from affray.rules.jit.lanes import LANES, lanes, lowest_bit, put
@@ -229,9 +229,8 @@ def fit_targets(fight: Fight, i: int, kinds: int) -> int:
 @inlined
 def slots_fit_for(fight: Fight, fits: int, kinds: int) -> int:
     """From `fit_targets`, the slots that suit any of these kinds. Walk them with `first_slot`."""
-    return (fits >> 8 * (MAX_SLOTS - fight.setup["slots"])) & (
-        kinds >> Kind.ATTACK & 0x7F
-    ) * _EVERY_BYTE
+    wanted = (kinds >> Kind.ATTACK & 0x7F) * _EVERY_BYTE
+    return fits >> 8 * (MAX_SLOTS - fight.setup["slots"]) & wanted
 
 
 @inlined
@@ -246,8 +245,7 @@ def _mask_cards(fight: Fight, i: int, mask: Span) -> None:
     unit = fight.units[i]
     for c in range(MAX_CARDS):
         if unit["uses"][c]:
-            helps = is_helpful(card_of(fight, unit, c))
-            targets = slots_of(fight, i, unit["side"] if helps else 1 - unit["side"])
+            targets = slots_of(fight, i, card_side(fight, unit, c))
             for k in range(len(targets)):
                 mask[card_action(fight, c, k)] = can_play(fight, i, c, targets[k])
 

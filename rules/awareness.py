@@ -1,9 +1,9 @@
 """A side that starts unaware."""
 
+from affray.rules.bodies import blocks, paint_bodies
 from affray.rules.events import Event, emit
 from affray.rules.fight import Fight, is_active, members
 from affray.rules.jit import Record, inlined, kernel
-from affray.rules.routes import blocks, paint_bodies
 from affray.rules.terms import NOBODY
 from affray.rules.terrain import cell_at, sees
 

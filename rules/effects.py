@@ -18,6 +18,12 @@ def is_helpful(card: Record) -> bool:
 
 
 @inlined
+def card_side(fight: Fight, unit: Record, c: int) -> int:
+    """The side that this card is played on."""
+    return unit["side"] if is_helpful(card_of(fight, unit, c)) else 1 - unit["side"]
+
+
+@inlined
 def in_card_range(fight: Fight, unit: Record, c: int, target: Record) -> bool:
     card = card_of(fight, unit, c)
     return has_body(target) & sees_within(fight, unit["cell"], target["cell"], card["range"])

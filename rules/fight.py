@@ -187,9 +187,15 @@ def members(fight: Fight, side: int) -> range:
 
 
 @inlined
+def in_turns(fight: Fight) -> bool:
+    """Does one combatant decide at a time?"""
+    return fight.head["decider"] >= 0
+
+
+@inlined
 def is_asked(fight: Fight, i: int) -> bool:
     unit, head = fight.units[i], fight.head
-    chosen = (head["decider"] < 0) | (head["decider"] == i)
+    chosen = (not in_turns(fight)) | (head["decider"] == i)
     return is_active(unit) & (head["asked"] >> unit["side"] & 1 == 1) & chosen
 
 
@@ -197,7 +203,7 @@ def is_asked(fight: Fight, i: int) -> bool:
 def may_be_asked(fight: Fight) -> range:
     """The combatants worth testing with `is_asked`."""
     decider = fight.head["decider"]
-    return range(max(decider, 0), decider + 1 if decider >= 0 else len(fight.units))
+    return range(max(decider, 0), decider + 1 if in_turns(fight) else len(fight.units))
 
 
 @hook

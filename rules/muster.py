@@ -3,11 +3,11 @@
 import numpy as np
 
 from affray.rules.awareness import keep_watch
+from affray.rules.bodies import DISPUTED, claim, claimant, new_base
 from affray.rules.dice import Stream, pick, scramble, seed_streams
 from affray.rules.fight import Fight, begin, members, ready
 from affray.rules.jit import Record, clear, copy, inlined, kernel
-from affray.rules.routes import DISPUTED, claim, claimant, new_base
-from affray.rules.scores import FATES, pay, reckon
+from affray.rules.scores import FATES, open_accounts
 from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Ending
 
@@ -44,6 +44,18 @@ def _draw_cell(fight: Fight, spawn: Record) -> int:
     return fight.ties[pick(fight, Stream.SETUP, free)]
 
 
+@inlined
+def call_roll(fight: Fight, side: int) -> None:
+    """Enter the members of a side, once each has its fate and its cell."""
+    tally = fight.sides[side]["tally"]
+    for fate in range(FATES):
+        tally[fate] = 0
+    for i in members(fight, side):
+        fight.units[i]["side"] = side
+        tally[fight.units[i]["fate"]] += 1
+        track(fight, i)
+
+
 @kernel
 def muster(fight: Fight) -> None:
     fight.seed["episode"] += np.uint64(1)
@@ -66,17 +78,10 @@ def muster(fight: Fight) -> None:
     for side in range(2):
         state = fight.sides[side]
         state["unaware"], state["startled"], state["dealt"] = fight.teams[side]["unaware"], 0, 0
-        for fate in range(FATES):
-            state["tally"][fate] = 0
-        for i in members(fight, side):
-            fight.units[i]["side"] = side
-            state["tally"][fight.units[i]["fate"]] += 1
-            track(fight, i)
+        call_roll(fight, side)
     copy(fight.things, fight.placed, 0)
     head = fight.head
     head["round"], head["ending"], head["winner"], head["decider"] = 1, Ending.NONE, NOBODY, NOBODY
-    reckon(fight)
-    pay(fight, 0)
-    pay(fight, 1)
+    open_accounts(fight)
     keep_watch(fight)
     begin(fight)

@@ -9,7 +9,7 @@ from affray.rules.actions import is_legal, look_ahead, write_mask
 from affray.rules.dice import pick, weighted
 from affray.rules.endings import is_over
 from affray.rules.errors import AffrayError
-from affray.rules.fight import Fight, advance, is_asked, may_be_asked
+from affray.rules.fight import Fight, advance, in_turns, is_asked, may_be_asked
 from affray.rules.jit import Span, entry, inlined, nth, part
 from affray.rules.muster import muster, seed_fight
 from affray.rules.observations import write_observation, write_state
@@ -82,9 +82,9 @@ def draw_weighted(fight: Fight, stream: int, n: int) -> int:
 
 @inlined
 def write_view(fight: Fight, i: int, observation: Span, mask: Span) -> None:
-    if len(fight.nearest) and fight.head["decider"] >= 0 and not is_asked(fight, i):
+    if len(fight.nearest) and in_turns(fight) and not is_asked(fight, i):
         look_around(fight, i)  # in turn order, only the decider's slots are kept fresh
-    if fight.head["decider"] < 0:
+    if not in_turns(fight):
         look_ahead(fight, i, True)
     write_observation(fight, i, observation)
     write_mask(fight, i, mask)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from affray.rules.fight import SEED, STREAMS, Fight, has_body
+from affray.rules.fight import SEED, STREAMS, Fight, has_body, in_turns
 from affray.rules.jit import Span, inlined, part
 from affray.rules.terms import NOBODY
 
@@ -46,5 +46,5 @@ def fingerprint(fight: Fight) -> int:
 def standardise(fight: Fight) -> None:
     """`forget_the_past`, and the round too where no rule but the timeout reads it."""
     forget_the_past(fight)
-    if fight.head["decider"] < 0:
+    if not in_turns(fight):
         fight.head["round"], fight.head["max_rounds"] = 1, 2

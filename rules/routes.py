@@ -1,12 +1,9 @@
-"""Where bodies stand, and how a mover gets round them.
+"""How a mover gets round bodies, and where a runner comes back."""
 
-The grids of bodies, claims and trails are scratch. Each painting takes a new, higher base and
-stores base + value, so that old marks go stale without being erased.
-"""
-
+from affray.rules.bodies import blocks, claim, claimant, is_free, new_base
 from affray.rules.dice import Stream, pick
 from affray.rules.events import Event, emit
-from affray.rules.fight import Fight, is_active, on_grid
+from affray.rules.fight import Fight
 from affray.rules.jit import inlined, kernel
 from affray.rules.jit.lanes import (
     LANES,
@@ -36,48 +33,7 @@ from affray.rules.terrain import (
 
 ANYWHERE = -1
 UNLIMITED = 1 << 19
-DISPUTED = (1 << 17) - 1  # a claim that nobody holds
-_NO_SIDE = 2
 _WORST = 1 << 30
-
-
-@inlined
-def new_base(fight: Fight) -> int:
-    fight.work["epoch"] += 1 << 20
-    return fight.work["epoch"]
-
-
-@inlined
-def paint_bodies(fight: Fight) -> None:
-    """Everyone on the grid claims its cell, and the conscious bar theirs to the other side."""
-    base = fight.work["painted"] = new_base(fight)
-    for i in range(len(fight.units)):
-        unit = fight.units[i]
-        if on_grid(unit):
-            side = unit["side"] if is_active(unit) else _NO_SIDE
-            fight.bodies[unit["cell"]], fight.claims[unit["cell"]] = (
-                base + side,
-                base + 4 * i + side,
-            )
-
-
-@inlined
-def claimant(fight: Fight, cell: int) -> int:
-    return max(fight.claims[cell] - fight.work["painted"] >> 2, NOBODY)
-
-
-@inlined
-def claim(fight: Fight, cell: int, i: int) -> None:
-    side = _NO_SIDE if i == DISPUTED else fight.units[i]["side"]
-    fight.claims[cell] = fight.work["painted"] + 4 * i + side
-
-
-@inlined
-def blocks(fight: Fight, cell: int, side: int, arrivals: bool) -> bool:
-    """A conscious foe bars the cell that it stands on and, with `arrivals`, the one it claims."""
-    base, claimed = fight.work["painted"], fight.claims[cell]
-    arriving = arrivals & (claimed >= base) & (claimed & 3 == 1 - side)
-    return (fight.bodies[cell] == base + 1 - side) | arriving
 
 
 @kernel
@@ -119,11 +75,6 @@ def way_is_open(fight: Fight, side: int, start: int, goal: int, limit: int, arri
         return True
     base = flood(fight, side, start, goal, limit, arrivals)
     return fight.trail[goal] >= base
-
-
-@inlined
-def _is_free(fight: Fight, cell: int, side: int) -> bool:
-    return (fight.claims[cell] < fight.work["painted"]) > blocks(fight, cell, side, False)
 
 
 @kernel
@@ -179,7 +130,7 @@ def destination(fight: Fight, side: int, start: int, goal: int, steps: int, keep
     """Go round foes if that is within reach, and stop short if it is not."""
     if steps == 0:
         return start
-    direct = (keep == 0) & (walk(fight, start, goal) <= steps) & _is_free(fight, goal, side)
+    direct = (keep == 0) & (walk(fight, start, goal) <= steps) & is_free(fight, goal, side)
     if direct and way_is_open(fight, side, start, goal, steps, False):
         return goal
     return fight.ties[pick(fight, Stream.RULES, approach(fight, side, start, goal, steps, keep))]

@@ -57,6 +57,14 @@ def pay(fight: Fight, side: int) -> float:
 
 
 @inlined
+def open_accounts(fight: Fight) -> None:
+    """Rewards count from here."""
+    reckon(fight)
+    pay(fight, 0)
+    pay(fight, 1)
+
+
+@inlined
 def credit_damage(fight: Fight, side: int, damage: int) -> None:
     """For Health that a side took off its foes, overkill aside."""
     # Counted only where it pays, so that equal positions stay equal states.

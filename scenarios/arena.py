@@ -74,6 +74,7 @@ class Arena:
             **self._roles(index),
             "rolls": _rolls(index),
         }
+        self.skills = index.skills  # by name, its place among a combatant's `skills`
         things = [(self.cell(*t.at), NOBODY, t.damage, t.range, t.worth) for t in scenario.things]
         self.tables["placed"] = np.array(things, THING)
         widest = [abs(count) * sides for dice in index.dice for count, sides in dice.terms]

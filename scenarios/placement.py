@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from affray.rules.errors import AffrayError
 from affray.rules.fight import SPAWN
 from affray.rules.terms import NOBODY, Ground
 from affray.rules.terrain import pitch_of
@@ -30,13 +31,13 @@ def open_cell(
 ) -> int:
     (x, y), (height, width) = point, ground.shape
     if x >= width or y >= height:
-        raise ValueError(
+        raise AffrayError(
             f"{label}: {[x, y]} is off the map. Cells are [column, row], from [0, 0] to"
             f" {[width - 1, height - 1]}."
         )
     if ground[y, x] != Ground.OPEN and not blocked_ok:
         what = "a wall" if ground[y, x] == Ground.WALL else "low cover"
-        raise ValueError(f"{label}: {[x, y]} is {what}. Move it to an open cell, [column, row].")
+        raise AffrayError(f"{label}: {[x, y]} is {what}. Move it to an open cell, [column, row].")
     return y * width + x
 
 

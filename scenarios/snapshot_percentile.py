@@ -1,19 +1,17 @@
 """What the percentile system adds to a snapshot: wounds, holds, the order and a pending attack."""
 
-import functools
 from typing import Any
 
-from affray.rules.actions import can_play, options_against
+from affray.rules.actions import can_play, options, options_against
 from affray.rules.effects import card_of, is_helpful
 from affray.rules.fight import is_active
 from affray.rules.percentile.holds import seize
-from affray.rules.percentile.legal import defences, is_engaged, is_loaded, within_reach
-from affray.rules.percentile.sheet import UNLIMITED_AMMO, dies_at
+from affray.rules.percentile.legal import counts_shots, defences, is_engaged, within_reach
 from affray.rules.percentile.turns import ask
+from affray.rules.percentile.wounds import is_dead
 from affray.rules.terms import NOBODY, Fate, Kind, Phase, has
 from affray.rules.terrain import are_joined
 from affray.scenarios.fields import look_up
-from affray.scenarios.sheets import Index
 from affray.scenarios.snapshot_schema import Attack, PercentileMoment, PercentileStanding
 from affray.scenarios.snapshot_shared import Stage, given, require
 
@@ -25,12 +23,6 @@ class PercentileStage(Stage):
         *("jammed", "moved", "acted", "disengaged", "running", "chasing"),
         *("hazard", "out_cold", "tended"),
     )
-
-    @functools.cached_property
-    def _skills(self) -> dict[str, int]:
-        index = Index()
-        self.arena.scenario.rules.switches(index, self.arena.sheets)
-        return index.skills
 
     def describe_decision(self) -> dict[str, Any]:
         fight, turn, attack = self.fight, self.fight.turn, None
@@ -45,12 +37,11 @@ class PercentileStage(Stage):
 
     def describe_combatant(self, i: int) -> dict[str, Any]:
         unit = self.fight.units[i]
-        counted = unit["range"] and unit["ammo"] != UNLIMITED_AMMO
-        skills = {name: int(unit["skills"][k]) for name, k in self._skills.items()}
+        skills = {name: int(unit["skills"][k]) for name, k in self.arena.skills.items()}
         listed = getattr(self.arena.sheets[unit["role"]], "skills", ())
         return super().describe_combatant(i) | {
             "aiming": int(unit["aiming"]),
-            **{key: int(unit[key]) for key in ("ammo", "spare") if counted},
+            **{key: int(unit[key]) for key in ("ammo", "spare") if counts_shots(unit)},
             **{key: self.agent(unit[key]) for key in ("holding", "quarry")},
             "fell_in": int(unit["wounded_in"]),
             "skills": {
@@ -63,25 +54,24 @@ class PercentileStage(Stage):
     def arrange_sheet(self, i: int, standing: PercentileStanding) -> None:
         unit = self.fight.units[i]
         for name, value in standing.skills.items():
-            skill = look_up(name, self._skills, f"a skill here, for {self.place(i, 'skills')}")
-            unit["skills"][self._skills[skill]] = value
+            skill = look_up(name, self.arena.skills, f"a skill here, for {self.place(i, 'skills')}")
+            unit["skills"][self.arena.skills[skill]] = value
         super().arrange_sheet(i, standing)
         self._arrange_wounds(i, standing)
-        counted = unit["range"] and unit["ammo"] != UNLIMITED_AMMO
         for key in ("ammo", "spare"):
             if (rounds := getattr(standing, key)) is not None:
-                require(counted, self.place(i, key), "it has no weapon that counts its shots.")
+                cause = "it has no weapon that counts its shots."
+                require(counts_shots(unit), self.place(i, key), cause)
                 unit[key] = rounds
         cause = f"its weapon holds {unit['capacity']}. Put the rest in `spare`."
         require(unit["ammo"] <= unit["capacity"], self.place(i, "ammo"), cause)
-        require(
-            unit["range"] or not unit["jammed"], self.place(i, "jammed"), "it has no weapon to jam."
-        )
+        cause = "it has no weapon to jam."
+        require(unit["range"] or not unit["jammed"], self.place(i, "jammed"), cause)
 
     def _arrange_wounds(self, i: int, standing: PercentileStanding) -> None:
         unit, place = self.fight.units[i], self.place(i, "fate")
         health = unit["health"] = given(standing.health, unit["health"])
-        alive, awake = health > dies_at(unit["con"]), "down" if standing.out_cold else "active"
+        alive, awake = not is_dead(unit), "down" if standing.out_cold else "active"
         usual = awake if health > 0 else "dying" if alive else "dead"
         fate = Fate[given(standing.fate, usual).upper()]
         cause = f"nobody is {fate.word} at {health} Health. Change `fate` or `health`."
@@ -150,9 +140,9 @@ class PercentileStage(Stage):
             possible = harmful and can_play(fight, i, attack.card, j)
         else:
             require(not attack.card, "attack.card", 'it belongs with the kind "card".')
-            ready = kind != Kind.SHOOT or is_loaded(unit)
-            possible = ready and has(options_against(fight, i, j), kind)
-        possible = possible and has(fight.setup["allowed"], kind) and unit["holding"] == NOBODY
+            possible = has(options_against(fight, i, j), kind)
+        unit["acted"] = 0  # as it was when it declared
+        possible = possible and has(options(fight, i), kind) and unit["holding"] == NOBODY
         require(possible, "attack", f"{self.agent(i)} could not make it from there. Write null.")
         turn["attacker"], turn["kind"], turn["detail"], turn["target"] = i, kind, attack.card, j
         require(defences(fight), "attack", f"{attack.target} has no defence to choose. Write null.")

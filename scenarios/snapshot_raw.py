@@ -4,7 +4,8 @@ from typing import Any
 
 from affray.rules.actions import is_legal
 from affray.rules.fight import begin
-from affray.rules.raw.movement import wield
+from affray.rules.raw.lunges import wield
+from affray.rules.raw.rounds import await_answer
 from affray.rules.raw.surrender import awaits_reply
 from affray.rules.terms import Fate, Phase
 from affray.scenarios.snapshot_schema import RawMoment, RawStanding
@@ -41,9 +42,9 @@ class RawStage(Stage):
         wield(self.fight.units[i], self.fight.things[t])
 
     def arrange_decision(self, moment: RawMoment, standings: list[RawStanding]) -> None:
-        fight, head = self.fight, self.fight.head
+        fight = self.fight
         begin(fight)
-        opening = Phase(head["phase"])
+        opening = Phase(fight.head["phase"])
         phase = Phase[given(moment.phase, opening.word).upper()]
         answering = opening == Phase.DECLARE_OPENLY and phase == Phase.DECLARE
         for i, standing in enumerate(standings):
@@ -55,7 +56,7 @@ class RawStage(Stage):
                 require(is_legal(fight, i, action), place, cause)
                 fight.units[i]["declared"] = action
         if answering:
-            head["phase"], head["asked"] = phase, head["asked"] ^ 0b11
+            await_answer(fight)
         elif phase == Phase.REPLY:
             cause = "a reply needs all who are active on just one side to have `offered`."
             require(awaits_reply(fight), "phase", cause)

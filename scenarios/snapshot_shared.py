@@ -7,14 +7,16 @@ import numpy as np
 
 from affray.rules.awareness import keep_watch
 from affray.rules.bands import is_clear
+from affray.rules.endings import still_active
 from affray.rules.errors import AffrayError, suggestion
 from affray.rules.fight import has_body, has_fallen, on_grid, ready
-from affray.rules.scores import pay, reckon
-from affray.rules.slots import track
+from affray.rules.muster import call_roll
+from affray.rules.scores import open_accounts
 from affray.rules.terms import NOBODY, Fate, Ground
 from affray.rules.things import pick_up
 from affray.scenarios.arena import Arena
 from affray.scenarios.fields import look_up
+from affray.scenarios.placement import open_cell
 from affray.scenarios.snapshot_schema import Moment, SideState, Standing, ThingState
 
 
@@ -113,17 +115,13 @@ class Stage:
             self._arrange_combatant(i, standing)
         self._arrange_cells(standings)
         for side, name in enumerate(arena.sides):
-            for i in arena.members[side]:
-                fight.sides[side]["tally"][fight.units[i]["fate"]] += 1
-                track(fight, i)
+            call_roll(fight, side)
             cause = f"nobody of {name} is active, so the fight is over. Make someone active."
-            require(fight.sides[side]["tally"][Fate.ACTIVE], "combatants", cause)
+            require(still_active(fight, side), "combatants", cause)
         self._arrange_things(moment.things)
         self._arrange_sides(moment.sides)
         self.arrange_decision(moment, standings)
-        reckon(fight)
-        pay(fight, 0)
-        pay(fight, 1)
+        open_accounts(fight)
 
     def arrange_sheet(self, i: int, standing: Any) -> None:
         """Make the numbers ready, and set Health and fate."""
@@ -148,11 +146,7 @@ class Stage:
         fight, role = self.fight, self._role(i, standing)
         fight.units[i] = fight.roles[role]
         unit = fight.units[i]
-        unit["side"], unit["band"], unit["ward"] = (
-            i in self.arena.members[1],
-            standing.gap,
-            standing.ward,
-        )
+        unit["band"], unit["ward"] = standing.gap, standing.ward
         for key in (*self.stats, *self.flags):
             unit[key] = given(getattr(standing, key), unit[key])
         self.arrange_sheet(i, standing)
@@ -172,12 +166,8 @@ class Stage:
         unit["aiming"] = unit["aim"] != NOBODY
 
     def _cell(self, point: tuple[int, int], place: str) -> int:
-        (x, y), arena = point, self.arena
-        cause = f"{[x, y]} is off the map, which ends at {[arena.width - 1, arena.height - 1]}."
-        require(x < arena.width and y < arena.height, place, cause)
-        cause = f"{[x, y]} is a wall or low cover. Use an open cell, [column, row]."
-        require(self._ground[y, x] == Ground.OPEN, place, cause)
-        return arena.cell(x, y)
+        open_cell(self._ground, point, place)
+        return self.arena.cell(*point)
 
     def _first_free(self, i: int, taken: dict[int, int]) -> int:
         spawn = self._spawn(i)

@@ -1,10 +1,11 @@
-"""What a script expects of an attack. The rules supply every number."""
+"""What a script expects of an attack. Chances are the rules' own, and damage is an estimate."""
 
 from affray.rules.dice import chance_to_reach
 from affray.rules.fight import Fight
 from affray.rules.jit import hook, inlined
 from affray.rules.percentile import PercentileFight
 from affray.rules.percentile.ladder import Degree, ladder
+from affray.rules.percentile.legal import counts_shots
 from affray.rules.percentile.modifiers import attack_skill
 from affray.rules.percentile.sheet import NEVER_JAMS
 from affray.rules.raw import RawFight
@@ -58,7 +59,7 @@ def volley(fight: PercentileFight, i: int, kind: int, skill: int, j: int) -> flo
     unit = fight.units[i]
     if kind == Kind.ATTACK:
         return unit["swings"] * percentile_damage(fight, skill, unit["melee_dice"], j)
-    shots = unit["shots"] if unit["ammo"] < 0 else min(unit["shots"], unit["ammo"])
+    shots = min(unit["shots"], unit["ammo"]) if counts_shots(unit) else unit["shots"]
     return shots * percentile_damage(fight, skill, unit["ranged_dice"], j)
 
 

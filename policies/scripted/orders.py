@@ -13,6 +13,7 @@ from affray.rules.actions import (
     is_legal,
     options,
     options_against,
+    target_of,
 )
 from affray.rules.effects import card_of
 from affray.rules.fight import MAX_ORDERS, Fight, has_body, is_active, members
@@ -106,9 +107,7 @@ def _hunt_runners(fight: Fight, i: int, shooting: bool) -> int:
                 offer(fight, action_for(fight, Kind.CHASE, k), value)
     action = elect(fight, i)
     if action != NOTHING and fight.actions[action]["kind"] == Kind.CHASE:
-        fight.notes[in_slot(fight, i, 1 - unit["side"], fight.actions[action]["slot"])][
-            "chasers"
-        ] += 1
+        fight.notes[target_of(fight, i, action)]["chasers"] += 1
     return action
 
 

@@ -2,9 +2,10 @@
 
 from affray.policies.scripted.choosing import NOTHING, elect, offer, open_ballot, toss
 from affray.rules.actions import is_legal, move_action, move_goal, options, stride
+from affray.rules.bodies import claim, claimant, new_base, paint_bodies
 from affray.rules.fight import Fight, is_active, members
 from affray.rules.jit import inlined, kernel
-from affray.rules.routes import approach, claim, claimant, new_base, paint_bodies
+from affray.rules.routes import approach
 from affray.rules.slots import slots_of
 from affray.rules.terms import NOBODY, Kind, has
 from affray.rules.terrain import (

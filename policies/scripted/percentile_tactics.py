@@ -20,14 +20,23 @@ from affray.rules.actions import (
     options,
     options_against,
     stride,
+    target_of,
 )
-from affray.rules.effects import card_of, in_blast, is_helpful
+from affray.rules.effects import card_of, card_side, in_blast, is_helpful
 from affray.rules.fight import has_body, is_active
 from affray.rules.jit import inlined, kernel
 from affray.rules.percentile import PercentileFight
 from affray.rules.percentile.legal import is_loaded
-from affray.rules.percentile.modifiers import AIM, MAX_AIM, attack_skill, range_modifier
+from affray.rules.percentile.modifiers import (
+    AIM,
+    MAX_AIM,
+    attack_skill,
+    card_skill,
+    defence_skill,
+    range_modifier,
+)
 from affray.rules.percentile.observe import pending_damage, pending_skill
+from affray.rules.percentile.sheet import dies_at
 from affray.rules.slots import in_slot
 from affray.rules.terms import MAX_CARDS, NOBODY, Effect, Kind, has
 from affray.rules.terrain import FAR, distance, in_reach, sees, walk
@@ -112,7 +121,7 @@ def _value_of_card(fight: PercentileFight, i: int, c: int, j: int) -> float:
     card = card_of(fight, unit, c)
     amount = float(fight.rolls[card["amount"]]["mean"])
     if is_helpful(card):
-        chance = 1.0 if card["skill"] < 0 else success(unit["numbers"][card["skill"]])
+        chance = 1.0 if card["skill"] < 0 else success(card_skill(unit, card))
         if not is_active(target):
             wakes = target["health"] + amount > 0 and not target["out_cold"]
             return (
@@ -150,8 +159,7 @@ def _offer_actions(fight: PercentileFight, i: int, kinds: int) -> None:
             urgency = 2.0 if _is_fading(fight, j) else 0.15
             offer(fight, action_for(fight, Kind.AID, k), urgency * success(unit["aid"]))
         for c in range(MAX_CARDS if has(kinds, Kind.CARD) else 0):
-            side = unit["side"] if is_helpful(card_of(fight, unit, c)) else 1 - unit["side"]
-            j = in_slot(fight, i, side, k)
+            j = in_slot(fight, i, card_side(fight, unit, c), k)
             if can_play(fight, i, c, j):
                 offer(fight, card_action(fight, c, k), _value_of_card(fight, i, c, j))
 
@@ -160,7 +168,7 @@ def _offer_actions(fight: PercentileFight, i: int, kinds: int) -> None:
 def _is_fading(fight: PercentileFight, j: int) -> bool:
     """Bleeding, and within a few rounds of death."""
     unit = fight.units[j]
-    return unit["bleeding"] == 1 and unit["health"] + unit["con"] <= 8
+    return unit["bleeding"] == 1 and unit["health"] - dies_at(unit["con"]) <= 8
 
 
 @kernel
@@ -193,7 +201,7 @@ def _give_chase(fight: PercentileFight, i: int) -> int:
 def _worth_aiming(fight: PercentileFight, i: int, shot: int) -> bool:
     """When the round is free, or when the bonus more than doubles a long shot."""
     unit = fight.units[i]
-    j = in_slot(fight, i, 1 - unit["side"], fight.actions[shot]["slot"])
+    j = target_of(fight, i, shot)
     if unit["aiming"] == MAX_AIM or fight.units[j]["band"]:
         return False
     skill = attack_skill(fight, i, Kind.SHOOT, 0, j)
@@ -254,9 +262,9 @@ def best_defence(fight: PercentileFight, i: int) -> int:
 def worth_defending(fight: PercentileFight, i: int) -> bool:
     """A defence costs the attack that its turn would bring."""
     unit = fight.units[i]
-    parries = fight.actions[best_defence(fight, i)]["kind"] == Kind.PARRY
+    skill = defence_skill(unit, fight.actions[best_defence(fight, i)]["kind"])
     harm = success(pending_skill(fight)) * max(pending_damage(fight) - unit["armor"], 0.0)
-    saved = success(unit["parry"] if parries else unit["dodge"]) * _value(fight, i, harm)
+    saved = success(skill) * _value(fight, i, harm)
     attacker = fight.turn["attacker"]
     reply = _damage_from(fight, i, unit["cell"], attacker, fight.units[attacker]["cell"])
     return 1.5 * saved > _value(fight, attacker, max(reply, 0.5 * fight.notes[i]["threat"]))

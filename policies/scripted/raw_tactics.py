@@ -25,7 +25,7 @@ from affray.rules.actions import (
     target_of,
 )
 from affray.rules.dice import chance_to_reach
-from affray.rules.effects import card_of, in_blast, is_helpful
+from affray.rules.effects import card_of, card_side, in_blast, is_helpful
 from affray.rules.fight import is_active, members
 from affray.rules.jit import Record, inlined, kernel
 from affray.rules.raw import RawFight
@@ -106,10 +106,8 @@ def _offer_attacks(fight: RawFight, i: int, kinds: int, charges: bool) -> None:
             fit &= ~(1 << Kind.ATTACK)
         for kind in (Kind.ATTACK, Kind.SHOOT):
             if has(fit, kind):
-                value = raw_chance(fight, i, kind, j) * _value_of_hit(
-                    fight, j, damage_of(unit, kind)
-                )
-                offer(fight, action_for(fight, kind, k), value)
+                value = _value_of_hit(fight, j, damage_of(unit, kind))
+                offer(fight, action_for(fight, kind, k), raw_chance(fight, i, kind, j) * value)
         if has(fit, Kind.CHASE) and fight.units[j]["band"]:
             # Shoot while there is time, and chase when one more length would lose the runner.
             urgency = 0.8 if fight.units[j]["band"] > 1 else 0.1
@@ -122,7 +120,7 @@ def _offer_cards(fight: RawFight, i: int) -> None:
     unit = fight.units[i]
     for c in range(MAX_CARDS):
         if unit["uses"][c]:
-            side = unit["side"] if is_helpful(card_of(fight, unit, c)) else 1 - unit["side"]
+            side = card_side(fight, unit, c)
             for k in range(fight.setup["slots"]):
                 j = in_slot(fight, i, side, k)
                 if can_play(fight, i, c, j):

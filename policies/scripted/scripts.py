@@ -11,7 +11,7 @@ from affray.policies.scripted.raw_tactics import raw_tactician, would_accept
 from affray.policies.scripted.simple import aggressive, at_random, coward, focus, skirmisher
 from affray.rules.actions import action_for
 from affray.rules.endings import is_over
-from affray.rules.fight import Fight, advance, is_asked, may_be_asked, members
+from affray.rules.fight import Fight, advance, in_turns, is_asked, may_be_asked, members
 from affray.rules.jit import Term, clear, entry, hook, inlined, kernel
 from affray.rules.percentile import PercentileFight
 from affray.rules.raw import RawFight
@@ -64,7 +64,7 @@ def decide(fight: Fight, side: int, script: int) -> None:
     ratio = might_ratio(fight, side) if script >= Script.TACTICIAN else 1.0
     runners_clear = script == Script.PLAN and runners_are_clear(fight, side)
     phase = fight.head["phase"]
-    for i in members(fight, side) if fight.head["decider"] < 0 else may_be_asked(fight):
+    for i in may_be_asked(fight) if in_turns(fight) else members(fight, side):
         if not is_asked(fight, i) or fight.outside[i]:
             continue
         if script == Script.RANDOM:

@@ -1,12 +1,6 @@
 """The simple scripts. They ask only what is legal, so each plays both rule sets."""
 
-from affray.policies.scripted.choosing import (
-    NOTHING,
-    any_legal,
-    elect,
-    offer,
-    open_ballot,
-)
+from affray.policies.scripted.choosing import NOTHING, any_legal, elect, offer, open_ballot
 from affray.policies.scripted.odds import expected_damage
 from affray.policies.scripted.paths import (
     NO_CELL,

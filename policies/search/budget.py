@@ -1,8 +1,7 @@
 """How many simulations a decision gets. It is a count and not a clock, so a seed repeats it."""
 
-from affray.policies.search.tree import in_turns
 from affray.rules.endings import still_active
-from affray.rules.fight import Fight
+from affray.rules.fight import Fight, in_turns
 from affray.rules.terms import Phase
 
 # Simulations, times the combatants in them, that one core runs in a little under 50 ms.

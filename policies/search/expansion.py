@@ -5,13 +5,13 @@ import numpy as np
 from affray.policies.scripted.percentile_tactics import appraise
 from affray.policies.search.bandits import open_bandit, uniform
 from affray.policies.search.rollouts import ask_the_tactician
-from affray.policies.search.tree import Tree, in_turns
+from affray.policies.search.tree import Tree
 from affray.rules.actions import move_goal, write_mask
-from affray.rules.fight import Fight, is_asked, may_be_asked
+from affray.rules.bodies import claimant, paint_bodies
+from affray.rules.fight import Fight, in_turns, is_asked, may_be_asked
 from affray.rules.jit import Record, Span, hook, inlined, kernel, part
 from affray.rules.percentile import PercentileFight
 from affray.rules.raw import RawFight
-from affray.rules.routes import claimant, paint_bodies
 from affray.rules.terms import NOBODY, Kind
 
 # A strike or a card has an appeal of 1.

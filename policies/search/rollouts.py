@@ -2,10 +2,10 @@
 
 from affray.policies.scripted.morale import might_ratio
 from affray.policies.scripted.scripts import Script, decide
-from affray.policies.search.tree import Tree, in_turns
+from affray.policies.search.tree import Tree
 from affray.rules.dice import Stream, scramble
 from affray.rules.endings import is_over, still_active
-from affray.rules.fight import STREAMS, Fight, advance
+from affray.rules.fight import STREAMS, Fight, advance, in_turns
 from affray.rules.jit import Span, inlined, kernel
 from affray.rules.scores import payoff
 from affray.rules.terms import Fate, Phase

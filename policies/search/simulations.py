@@ -16,12 +16,11 @@ from affray.policies.search.tree import (
     bandits_of,
     empty,
     has_room,
-    in_turns,
     node_for,
 )
 from affray.rules.dice import Stream, scramble, seed_streams
 from affray.rules.endings import is_over
-from affray.rules.fight import STREAMS, Fight
+from affray.rules.fight import STREAMS, Fight, in_turns
 from affray.rules.jit import Record, Span, copy, entry, inlined, kernel
 from affray.rules.positions import position_of
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from affray.rules.fight import Fight
+from affray.rules.fight import Fight, in_turns
 from affray.rules.jit import Bundle, Record, Span, Term, clear, inlined, part, record, state
 from affray.rules.positions import fingerprint
 
@@ -47,12 +47,6 @@ class Tree(Bundle):
     nodes = state(NODE, lambda sizes: MAX_NODES + _PROBES)
     bandits = state(BANDIT, lambda sizes: _ARMS // 8 + sizes.units)
     arms = state(ARM, lambda sizes: max(_ARMS, sizes.units * sizes.actions))
-
-
-@inlined
-def in_turns(fight: Fight) -> bool:
-    """Does one combatant decide at a time?"""
-    return fight.head["decider"] >= 0
 
 
 @inlined

@@ -3,10 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 
-from affray.rules.dice.rolling import (
-    Source,
-    answering_from,
-)
+from affray.rules.dice.rolling import Source, answering_from
 from affray.rules.errors import AffrayError
 from affray.rules.fight import Fight
 from affray.rules.jit import inlined, kernel

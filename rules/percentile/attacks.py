@@ -8,9 +8,9 @@ from affray.rules.fight import on_grid
 from affray.rules.jit import Record, inlined, kernel
 from affray.rules.percentile.holds import end_aim, seize
 from affray.rules.percentile.ladder import Check, Degree, roll_skill, roll_under, succeeds
-from affray.rules.percentile.legal import is_loaded
-from affray.rules.percentile.modifiers import attack_skill
-from affray.rules.percentile.sheet import UNLIMITED_AMMO, PercentileFight, damage_bonus
+from affray.rules.percentile.legal import counts_shots, is_loaded
+from affray.rules.percentile.modifiers import attack_skill, card_skill, defence_skill
+from affray.rules.percentile.sheet import PercentileFight, damage_bonus
 from affray.rules.percentile.wounds import heal, wound
 from affray.rules.terms import NOBODY, Effect, Kind
 
@@ -35,9 +35,8 @@ def _lands(fight: PercentileFight, degree: int, defence: int) -> bool:
     if not succeeds(degree) or defence == Kind.HOLD:
         return succeeds(degree)
     i, j = fight.turn["attacker"], fight.turn["target"]
-    dodges, unit = defence == Kind.DODGE, fight.units[j]
-    check, skill = (Check.DODGE, unit["dodge"]) if dodges else (Check.PARRY, unit["parry"])
-    answer = roll_skill(fight, check, j, i, skill)
+    check = Check.DODGE if defence == Kind.DODGE else Check.PARRY
+    answer = roll_skill(fight, check, j, i, defence_skill(fight.units[j], defence))
     lands = answer > degree if fight.setup["match_degree"] else not succeeds(answer)
     if not lands:
         emit(fight, Event.DEFENDED, j, i, (defence,))
@@ -55,7 +54,7 @@ def _use_weapon(fight: PercentileFight, i: int, kind: int, j: int, defence: int)
         end_aim(unit)
         if shoots:
             degree = roll_under(fight, Check.SHOT, i, j, skill, unit["malfunction"])
-            unit["ammo"] -= int(unit["ammo"] != UNLIMITED_AMMO)
+            unit["ammo"] -= int(counts_shots(unit))
             unit["jammed"] = degree == Degree.MALFUNCTION
         else:
             degree = roll_skill(fight, Check.MELEE, i, j, skill)
@@ -80,7 +79,7 @@ def _cast(fight: PercentileFight, i: int, c: int, j: int, skill: int) -> int:
 @kernel
 def play_helpful_card(fight: PercentileFight, i: int, c: int, j: int) -> None:
     card = card_of(fight, fight.units[i], c)
-    if succeeds(_cast(fight, i, c, j, fight.units[i]["numbers"][max(card["skill"], 0)])):
+    if succeeds(_cast(fight, i, c, j, card_skill(fight.units[i], card))):
         amount = max(rolled(fight, card["amount"]), 0)
         if card["effect"] == Effect.HEAL:
             heal(fight, i, j, amount)
@@ -129,7 +128,7 @@ def reload(fight: PercentileFight, i: int) -> None:
     """Clear any jam, and refill from what is spare."""
     unit = fight.units[i]
     unit["jammed"] = 0
-    if unit["ammo"] != UNLIMITED_AMMO:
+    if counts_shots(unit):
         rounds = min(unit["capacity"] - unit["ammo"], unit["spare"])
         unit["ammo"] += rounds
         unit["spare"] -= rounds

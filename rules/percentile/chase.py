@@ -2,6 +2,7 @@
 
 from affray.rules.actions import chase_limit
 from affray.rules.bands import Run, band_between, is_clear, run
+from affray.rules.bodies import paint_bodies
 from affray.rules.endings import set_fate
 from affray.rules.events import Event, emit
 from affray.rules.fight import is_active, members
@@ -9,7 +10,7 @@ from affray.rules.jit import inlined, kernel
 from affray.rules.percentile.holds import end_aim, stop_running
 from affray.rules.percentile.ladder import Check, Degree, roll_skill, succeeds
 from affray.rules.percentile.sheet import Band, PercentileFight
-from affray.rules.routes import paint_bodies, way_is_open
+from affray.rules.routes import way_is_open
 from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Fate
 from affray.rules.terrain import walk
@@ -18,10 +19,8 @@ from affray.rules.terrain import walk
 @inlined
 def _band_on_grid(fight: PercentileFight, i: int, j: int) -> int:
     """Engaged in j's reach, Close within one of its moves, Medium within two."""
-    steps, speed = (
-        walk(fight, fight.units[i]["cell"], fight.units[j]["cell"]),
-        fight.units[j]["speed"],
-    )
+    foe = fight.units[j]
+    steps, speed = walk(fight, fight.units[i]["cell"], foe["cell"]), foe["speed"]
     if steps <= max(speed, 1):
         return Band.ENGAGED if steps <= 1 else Band.CLOSE
     return Band.MEDIUM if steps <= 2 * speed else Band.FAR

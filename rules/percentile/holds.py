@@ -1,12 +1,13 @@
 """What a combatant keeps up from turn to turn, an aim, a grapple or a run, and what breaks it."""
 
+from affray.rules.bodies import paint_bodies
 from affray.rules.events import Event, emit
 from affray.rules.fight import members
 from affray.rules.jit import Record, inlined, kernel
 from affray.rules.percentile.ladder import Check, roll_skill, succeeds
 from affray.rules.percentile.modifiers import MAX_AIM, aim_bonus, in_sight
 from affray.rules.percentile.sheet import PercentileFight
-from affray.rules.routes import paint_bodies, return_to_grid
+from affray.rules.routes import return_to_grid
 from affray.rules.slots import track
 from affray.rules.terms import NOBODY
 

@@ -5,7 +5,7 @@ from affray.rules.awareness import is_unaware
 from affray.rules.effects import card_of, is_helpful
 from affray.rules.fight import has_body, is_active, is_asked
 from affray.rules.jit import Record, inlined, kernel
-from affray.rules.percentile.modifiers import attack_skill, in_sight
+from affray.rules.percentile.modifiers import attack_skill, card_skill, in_sight
 from affray.rules.percentile.sheet import UNLIMITED_AMMO, PercentileFight
 from affray.rules.slots import in_slot, slots_of
 from affray.rules.terms import NOBODY, Kind, Phase, when
@@ -36,13 +36,18 @@ def is_engaged(fight: PercentileFight, i: int) -> bool:
 
 
 @inlined
+def counts_shots(unit: Record) -> bool:
+    return (unit["range"] > 0) & (unit["ammo"] != UNLIMITED_AMMO)
+
+
+@inlined
 def is_loaded(unit: Record) -> bool:
     return (unit["range"] > 0) & (unit["ammo"] != 0) & (unit["jammed"] == 0)
 
 
 @inlined
 def _can_reload(unit: Record) -> bool:
-    room = (unit["ammo"] != UNLIMITED_AMMO) & (unit["ammo"] < unit["capacity"])
+    room = counts_shots(unit) & (unit["ammo"] < unit["capacity"])
     return (unit["jammed"] == 1) | room & (unit["spare"] > 0)
 
 
@@ -57,9 +62,8 @@ def defences(fight: PercentileFight) -> int:
         return 0
     unstoppable = turn["kind"] == Kind.CARD or (turn["kind"] == Kind.SHOOT and attacker["firearm"])
     parries = unit["parry"] > 0 and not unstoppable
-    return (when(unit["dodge"] > 0, Kind.DODGE) | when(parries, Kind.PARRY)) & fight.setup[
-        "allowed"
-    ]
+    kinds = when(unit["dodge"] > 0, Kind.DODGE) | when(parries, Kind.PARRY)
+    return kinds & fight.setup["allowed"]
 
 
 @options.register(PercentileFight)
@@ -140,5 +144,5 @@ def _may_play(fight: PercentileFight, i: int, c: int, j: int) -> bool:
         return False
     card = card_of(fight, unit, c)
     if is_helpful(card):
-        return card["skill"] < 0 or unit["numbers"][card["skill"]] > 0
+        return card_skill(unit, card) > 0
     return attack_skill(fight, i, Kind.CARD, c, j) > 0

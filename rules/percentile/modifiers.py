@@ -1,4 +1,4 @@
-"""The skill that an attack is rolled against, after range and circumstance."""
+"""The skill that a roll is made against, after range and circumstance."""
 
 from affray.rules.effects import card_of
 from affray.rules.jit import Record, inlined
@@ -47,13 +47,22 @@ def aim_bonus(unit: Record, j: int) -> int:
 
 
 @inlined
+def card_skill(unit: Record, card: Record) -> int:
+    return NO_ROLL if card["skill"] < 0 else unit["numbers"][card["skill"]]
+
+
+@inlined
+def defence_skill(unit: Record, defence: int) -> int:
+    return unit["dodge"] if defence == Kind.DODGE else unit["parry"]
+
+
+@inlined
 def attack_skill(fight: PercentileFight, i: int, kind: int, card: int, j: int) -> int:
     unit = fight.units[i]
     if kind == Kind.SHOOT:
         skill = unit["ranged_skill"] + shot_modifier(fight, i, j) + aim_bonus(unit, j)
     elif kind == Kind.CARD:
-        number = card_of(fight, unit, card)["skill"]
-        skill = NO_ROLL if number < 0 else unit["numbers"][number]
+        skill = card_skill(unit, card_of(fight, unit, card))
     else:
         skill = unit["melee_skill"] if kind == Kind.ATTACK else unit["skills"][Skill.MELEE]
     # Each combatant attacks at most once a round, so anyone counted is a different attacker.

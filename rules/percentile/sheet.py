@@ -142,7 +142,7 @@ def damage_bonus(strength: int, siz: int) -> tuple[int, int, int]:
         return 0, 1, -2 if build <= 64 else -1 if build <= 84 else 0
     if build <= 164:
         return 1, 4, 0
-    return 1 + max(build - 125, 0) // 80, 6, 0
+    return 1 + (build - 125) // 80, 6, 0
 
 
 @ready.register(PercentileFight)

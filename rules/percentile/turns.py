@@ -10,6 +10,7 @@ from affray.rules.actions import (
     write_mask,
 )
 from affray.rules.awareness import keep_watch, wake_the_startled
+from affray.rules.bodies import paint_bodies
 from affray.rules.dice import line_up
 from affray.rules.effects import card_of, is_helpful
 from affray.rules.endings import end_if_beaten, next_round
@@ -30,7 +31,7 @@ from affray.rules.percentile.holds import (
 from affray.rules.percentile.legal import defences, is_engaged
 from affray.rules.percentile.sheet import PercentileFight, dex_rating
 from affray.rules.percentile.wounds import bleed, give_aid
-from affray.rules.routes import destination, paint_bodies
+from affray.rules.routes import destination
 from affray.rules.slots import bring_into_view, look_around, track
 from affray.rules.terms import NOBODY, Kind, Phase, has
 from affray.rules.things import pick_up

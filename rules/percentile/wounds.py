@@ -19,7 +19,7 @@ def is_major_wound(unit: Record, damage: int) -> bool:
 
 
 @inlined
-def _is_dead(unit: Record) -> bool:
+def is_dead(unit: Record) -> bool:
     return unit["health"] <= dies_at(unit["con"])
 
 
@@ -52,7 +52,7 @@ def wound(fight: PercentileFight, i: int, j: int, damage: int, critical: bool) -
     if fight.units[i]["side"] != unit["side"]:
         credit_damage(fight, 1 - unit["side"], dealt + min(unit["health"], 0))
     end_aim(unit)
-    if _is_dead(unit):
+    if is_dead(unit):
         _fall(fight, j, Fate.DEAD)
         return
     if is_major_wound(unit, dealt) and not unit["out_cold"]:
@@ -71,7 +71,7 @@ def bleed(fight: PercentileFight) -> None:
         if unit["bleeding"] and unit["wounded_in"] < fight.head["round"]:
             unit["health"] -= 1
             emit(fight, Event.BLED, i, NOBODY, (unit["health"],))
-            if _is_dead(unit):
+            if is_dead(unit):
                 _fall(fight, i, Fate.DEAD)
 
 

@@ -14,8 +14,9 @@ from affray.rules.endings import set_fate
 from affray.rules.events import Event, emit
 from affray.rules.fight import is_active
 from affray.rules.jit import Record, inlined, kernel
-from affray.rules.raw.movement import charge_connects, shove
+from affray.rules.raw.movement import charge_connects
 from affray.rules.raw.sheet import UNARMED, RawFight, Stat, stat_of
+from affray.rules.raw.shoves import shove
 from affray.rules.scores import credit_damage
 from affray.rules.terms import NOBODY, Effect, Fate, Kind
 

@@ -2,6 +2,7 @@
 
 from affray.rules.actions import chase_limit
 from affray.rules.bands import Run, is_clear, run
+from affray.rules.bodies import claimant, new_base, paint_bodies
 from affray.rules.dice import outruns, shuffle
 from affray.rules.endings import set_fate
 from affray.rules.events import Event, emit
@@ -9,7 +10,7 @@ from affray.rules.fight import is_active
 from affray.rules.jit import inlined, kernel
 from affray.rules.raw.movement import head_for
 from affray.rules.raw.sheet import RawFight
-from affray.rules.routes import claimant, new_base, paint_bodies, return_to_grid, way_is_open
+from affray.rules.routes import return_to_grid, way_is_open
 from affray.rules.terms import NOBODY, Fate, Kind
 
 

@@ -1,24 +1,16 @@
-"""Everyone moves at once: moves, charges, lunges, contested cells and shoves.
+"""Everyone moves at once: moves, charges and contested cells.
 
 A plan with `steps` heads for its `goal`. No result depends on who is looked at first.
 """
 
+from affray.rules.bodies import DISPUTED, claim, claimant, new_base
 from affray.rules.dice import contest
 from affray.rules.events import Event, emit
-from affray.rules.fight import is_active
 from affray.rules.jit import Record, inlined, kernel
 from affray.rules.raw.sheet import RawFight
-from affray.rules.routes import (
-    DISPUTED,
-    claim,
-    claimant,
-    destination,
-    new_base,
-    way_is_open,
-)
+from affray.rules.routes import destination, way_is_open
 from affray.rules.terms import NOBODY, Kind
-from affray.rules.terrain import can_step, in_reach, neighbour, step_along, walk
-from affray.rules.things import pick_up
+from affray.rules.terrain import in_reach, walk
 
 
 @inlined
@@ -45,12 +37,12 @@ def plan_charges(fight: RawFight) -> None:
 
 
 @inlined
-def _enter(fight: RawFight, n: int, i: int) -> None:
+def enter_contest(fight: RawFight, n: int, i: int) -> None:
     fight.entrants[n]["who"], fight.entrants[n]["bonus"] = i, fight.units[i]["reflex"]
 
 
 @kernel
-def _quickest(fight: RawFight, n: int, cell: int, thing: int) -> int:
+def quickest(fight: RawFight, n: int, cell: int, thing: int) -> int:
     """Each entrant rolls 2d6 + Reflex. The single highest gets it; on a tie nobody does."""
     winner = contest(fight, n)
     for k in range(n):
@@ -60,53 +52,8 @@ def _quickest(fight: RawFight, n: int, cell: int, thing: int) -> int:
     return NOBODY if winner == NOBODY else fight.entrants[winner]["who"]
 
 
-@kernel
-def lunge_for_things(fight: RawFight) -> None:
-    for t in range(len(fight.things)):
-        cell, n = fight.things[t]["cell"], 0
-        for i in range(len(fight.units)):
-            unit, plan = fight.units[i], fight.plans[i]
-            if plan["kind"] == Kind.TAKE and plan["detail"] == t:
-                plan["quickest"] = 0
-                head_for(plan, cell, 0 if cell == plan["origin"] else unit["speed"], 0)
-                if way_is_open(fight, unit["side"], plan["origin"], cell, unit["speed"], False):
-                    _enter(fight, n, i)
-                    n += 1
-                else:
-                    emit(fight, Event.BARRED, i, NOBODY, (t,))
-        if n == 0:
-            continue
-        winner = _quickest(fight, n, cell, t) if n > 1 else fight.entrants[0]["who"]
-        for k in range(n):
-            if fight.entrants[k]["who"] != winner:
-                _stop_short(fight, fight.plans[fight.entrants[k]["who"]], cell)
-        if winner != NOBODY:
-            fight.plans[winner]["quickest"] = 1
-
-
-@kernel
-def take_things(fight: RawFight) -> None:
-    """After the moves, whoever was quickest takes its thing if it has got within reach."""
-    for i in range(len(fight.units)):
-        plan = fight.plans[i]
-        if plan["kind"] == Kind.TAKE and plan["quickest"]:
-            thing = fight.things[plan["detail"]]
-            if in_reach(fight, plan["end"], thing["cell"]):
-                pick_up(fight, i, plan["detail"])
-                wield(fight.units[i], thing)
-
-
 @inlined
-def wield(unit: Record, thing: Record) -> None:
-    """A weapon replaces a worse one of its sort."""
-    if thing["range"] == 0:
-        unit["melee"] = max(unit["melee"], thing["damage"])
-    elif (thing["damage"], thing["range"]) > (unit["ranged"], unit["range"]):
-        unit["ranged"], unit["range"] = thing["damage"], thing["range"]
-
-
-@inlined
-def _stop_short(fight: RawFight, plan: Record, cell: int) -> None:
+def stop_short(fight: RawFight, plan: Record, cell: int) -> None:
     plan["steps"] = max(min(plan["steps"], walk(fight, plan["origin"], cell)) - 1, 0)
 
 
@@ -115,7 +62,7 @@ def _lose_cell(fight: RawFight, i: int, losers: int) -> int:
     """Losers stop short. A charger wants any cell beside its target, so it tries for another."""
     plan = fight.plans[i]
     if plan["kind"] != Kind.ATTACK or charge_each_other(fight, i, plan["target"]):
-        _stop_short(fight, plan, plan["end"])
+        stop_short(fight, plan, plan["end"])
     fight.losers[losers] = i
     return losers + 1
 
@@ -126,11 +73,11 @@ def _settle_cell(fight: RawFight, first: int, losers: int) -> int:
     cell, n, winner = fight.plans[first]["end"], 0, NOBODY
     i = first
     while i != NOBODY:
-        _enter(fight, n, i)
+        enter_contest(fight, n, i)
         winner = i if fight.plans[i]["origin"] == cell else winner
         n, i = n + 1, fight.plans[i]["rival"]
     if winner == NOBODY:
-        winner = _quickest(fight, n, cell, NOBODY)
+        winner = quickest(fight, n, cell, NOBODY)
     elif claimant(fight, cell) != NOBODY and claimant(fight, cell) != DISPUTED:
         losers = _lose_cell(fight, claimant(fight, cell), losers)
     claim(fight, cell, DISPUTED if winner == NOBODY else winner)
@@ -178,7 +125,7 @@ def _turn_back_the_cut_off(fight: RawFight, movers: int) -> int:
     for k in range(waiting):
         plan = fight.plans[fight.waiting[k]]
         fight.claims[plan["end"]] = 0
-        _stop_short(fight, plan, plan["end"])
+        stop_short(fight, plan, plan["end"])
     return waiting
 
 
@@ -208,32 +155,3 @@ def charge_connects(fight: RawFight, i: int, j: int) -> bool:
     end, target = fight.plans[i]["end"], fight.plans[j]
     near = in_reach(fight, end, target["origin"]) or in_reach(fight, end, target["end"])
     return near or charge_each_other(fight, i, j)
-
-
-@inlined
-def shove(fight: RawFight, i: int, j: int) -> None:
-    """Straight away from the shover. Several shoves add up."""
-    here, there = fight.cells[fight.plans[i]["origin"]], fight.cells[fight.plans[j]["origin"]]
-    fight.plans[j]["push_x"] += there["x"] - here["x"]
-    fight.plans[j]["push_y"] += there["y"] - here["y"]
-
-
-@kernel
-def resolve_shoves(fight: RawFight) -> None:
-    """One cell, if it is free after the moves and nobody else is pushed into it."""
-    base, pushed = new_base(fight), 0
-    for i in range(len(fight.units)):
-        plan = fight.plans[i]
-        step = step_along(plan["push_x"], plan["push_y"])
-        if can_step(fight, plan["end"], step) and is_active(fight.units[i]) and not plan["away"]:
-            cell = plan["goal"] = neighbour(fight, plan["end"], step)
-            if claimant(fight, cell) == NOBODY or claimant(fight, cell) == DISPUTED:
-                fight.bids[cell] = max(fight.bids[cell], base) + 1
-                fight.movers[pushed] = i
-                pushed += 1
-    for k in range(pushed):
-        i = fight.movers[k]
-        cell = fight.plans[i]["goal"]
-        if fight.bids[cell] == base + 1:
-            fight.units[i]["cell"] = cell
-            emit(fight, Event.PUSHED, i, NOBODY, (cell,))

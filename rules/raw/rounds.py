@@ -2,23 +2,18 @@
 
 from affray.rules.actions import detail_of, legal_choice, look_ahead, target_of
 from affray.rules.awareness import keep_watch, wake_the_startled
+from affray.rules.bodies import paint_bodies
 from affray.rules.endings import end_if_beaten, next_round
 from affray.rules.events import Event, emit, recording
 from affray.rules.fight import advance, begin, is_asked
 from affray.rules.jit import inlined, kernel
 from affray.rules.raw.attacks import change_all_health, resolve_attacks
 from affray.rules.raw.chase import run_chases, settle_runners
-from affray.rules.raw.movement import (
-    head_for,
-    lunge_for_things,
-    plan_charges,
-    resolve_moves,
-    resolve_shoves,
-    take_things,
-)
+from affray.rules.raw.lunges import lunge_for_things, take_things
+from affray.rules.raw.movement import head_for, plan_charges, resolve_moves
 from affray.rules.raw.sheet import RawFight
+from affray.rules.raw.shoves import resolve_shoves
 from affray.rules.raw.surrender import awaits_reply, hear_reply, update_offer
-from affray.rules.routes import paint_bodies
 from affray.rules.slots import all_look_around
 from affray.rules.terms import NOBODY, Kind, Phase, has, when
 
@@ -28,6 +23,12 @@ def _open_round(fight: RawFight) -> None:
     first = fight.setup["declares_first"]
     fight.head["phase"] = Phase.DECLARE if first == NOBODY else Phase.DECLARE_OPENLY
     fight.head["asked"] = 0b11 if first == NOBODY else 1 << first
+
+
+@inlined
+def await_answer(fight: RawFight) -> None:
+    """One side has declared openly, and now the other commits."""
+    fight.head["phase"], fight.head["asked"] = Phase.DECLARE, fight.head["asked"] ^ 0b11
 
 
 @begin.register(RawFight)
@@ -110,7 +111,7 @@ def _advance(fight: RawFight) -> None:
     else:
         _declare(fight)
         if head["phase"] == Phase.DECLARE_OPENLY:
-            head["phase"], head["asked"] = Phase.DECLARE, head["asked"] ^ 0b11
+            await_answer(fight)
             return
         if has(_resolve(fight), Kind.SURRENDER) and awaits_reply(fight):
             return

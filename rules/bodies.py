@@ -1,0 +1,54 @@
+"""Where bodies stand, and which cells movers have claimed.
+
+The grids of bodies, claims and trails are scratch. Each painting takes a new, higher base and
+stores base + value, so that old marks go stale without being erased.
+"""
+
+from affray.rules.fight import Fight, is_active, on_grid
+from affray.rules.jit import inlined
+from affray.rules.terms import NOBODY
+
+DISPUTED = (1 << 17) - 1  # a claim that nobody holds
+_NO_SIDE = 2
+
+
+@inlined
+def new_base(fight: Fight) -> int:
+    fight.work["epoch"] += 1 << 20
+    return fight.work["epoch"]
+
+
+@inlined
+def paint_bodies(fight: Fight) -> None:
+    """Everyone on the grid claims its cell, and the conscious bar theirs to the other side."""
+    base = fight.work["painted"] = new_base(fight)
+    for i in range(len(fight.units)):
+        unit = fight.units[i]
+        if on_grid(unit):
+            side = unit["side"] if is_active(unit) else _NO_SIDE
+            fight.bodies[unit["cell"]] = base + side
+            fight.claims[unit["cell"]] = base + 4 * i + side
+
+
+@inlined
+def claimant(fight: Fight, cell: int) -> int:
+    return max(fight.claims[cell] - fight.work["painted"] >> 2, NOBODY)
+
+
+@inlined
+def claim(fight: Fight, cell: int, i: int) -> None:
+    side = _NO_SIDE if i == DISPUTED else fight.units[i]["side"]
+    fight.claims[cell] = fight.work["painted"] + 4 * i + side
+
+
+@inlined
+def blocks(fight: Fight, cell: int, side: int, arrivals: bool) -> bool:
+    """A conscious foe bars the cell that it stands on and, with `arrivals`, the one it claims."""
+    base, claimed = fight.work["painted"], fight.claims[cell]
+    arriving = arrivals & (claimed >= base) & (claimed & 3 == 1 - side)
+    return (fight.bodies[cell] == base + 1 - side) | arriving
+
+
+@inlined
+def is_free(fight: Fight, cell: int, side: int) -> bool:
+    return (fight.claims[cell] < fight.work["painted"]) > blocks(fight, cell, side, False)
