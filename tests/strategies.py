@@ -1,9 +1,13 @@
 """Hypothesis strategies for scenarios. Each is valid by construction, so none is filtered out."""
 
+import operator
+
 from hypothesis import strategies as st
 
+from affray.rules.fight import MAX_ORDERS
 from affray.rules.terms import MAX_CARDS, MAX_SLOTS, MAX_THINGS
-from affray.scenarios import Scenario
+from affray.scenarios import Plan, Scenario
+from affray.scenarios.plans import PRIORITIES
 
 FATES = ["active", "standing", "down", "dying", "escaped", "surrendered", "dead"]
 EFFECTS = ["strike", "blast", "heal", "ward"]
@@ -210,3 +214,61 @@ def scenarios(draw, ruleset):
         things=draw(things(ruleset, rows)),
         sides=sides,
     )
+
+
+@st.composite
+def vast_scenarios(draw, ruleset, size, counts):
+    """Two crowds on a map of this size, mixed together or in opposite corners."""
+    (width, height), random = size, draw(st.randoms(use_true_random=True))
+    # Walls stand on a lattice, so that they never take more than a quarter of a zone.
+    rows = [
+        "".join(random.choice(".#o") if x % 2 and y % 2 else "." for x in range(width))
+        for y in range(height)
+    ]
+    far = (width - 1, height - 1)
+    zones = [[(0, 0), far]] * 2
+    if draw(st.booleans()):
+        zones = [
+            [(0, 0), (width // 3, height // 3)],
+            [(far[0] - width // 3, far[1] - height // 3), far],
+        ]
+    sides = []
+    for name, zone, count in zip(("party", "foes"), zones, counts, strict=True):
+        one_of = draw(st.lists(sheets(ruleset, may_bleed=False), min_size=2, max_size=3))
+        member = {"one_of": one_of, "count": count, "zone": zone}
+        sides.append({"name": name, "members": [member], **draw(TEMPERS)})
+    return Scenario(
+        ruleset=ruleset,
+        max_rounds=12,
+        rules=draw(SWITCHES[ruleset]),
+        map={"rows": rows},
+        things=draw(things(ruleset, rows)),
+        sides=sides,
+    )
+
+
+@st.composite
+def plans(draw, scenario, side):
+    """Orders for one side of a scenario from `scenarios`."""
+    own, other = scenario.side_names[side], scenario.side_names[1 - side]
+    cell = st.sampled_from(open_cells(scenario.map.rows))
+    target = st.sampled_from([*PRIORITIES, f"{other}_0"])
+    deeds = [
+        table({"do": st.sampled_from(["fight", "aid"])}, target=target),
+        table({"do": st.sampled_from(["hold", "cover"])}, at=cell),
+        table({"do": st.just("go"), "at": cell}, target=target),
+        table({"do": st.just("flee")}),
+    ]
+    if scenario.things:
+        deeds.append(table({"do": st.just("fetch"), "thing": st.just("Thing")}))
+    if scenario.ruleset == "raw":
+        deeds.append(table({"do": st.just("surrender")}))
+    trigger = table(
+        round=number(1, 4, 1, 10_000),
+        health=number(1, 8, 1, 10_000) | st.sampled_from(["1%", "50%", "100%"]),
+        allies_down=number(1, 2, 1, 10_000),
+        runners_clear=st.booleans(),
+    )
+    whom = table(who=st.just(f"{own}_0"), when=trigger)
+    orders = st.lists(st.builds(operator.or_, st.one_of(deeds), whom), max_size=MAX_ORDERS - 1)
+    return Plan(name="plan", side=own, orders=draw(orders))

@@ -107,3 +107,12 @@ def test_slot_0_is_the_first_of_8_but_the_nearest_of_9(count, victim):
     table = fight(at(0, 0, ranged={"damage": 2, "range": 9}), foes, ["." * 10])
     table.play(HIT, party_0="shoot:0")
     assert [view.agent for view in table.views if view.health < 10] == [victim]
+
+
+@pytest.mark.compiled  # only compiled ranks are 32 bits wide
+def test_the_far_corner_of_the_largest_map_does_not_wrap_round_to_near():
+    foes = [at(511, 511), *(at(x, 0) for x in range(504, 512))]
+    table = fight(at(0, 0), foes, ["." * 512] * 512)
+    assert slots(table, 0, 1) == list(range(2, 10))
+    look_around(table.fight, 0)
+    assert slots(table, 0, 1) == list(range(2, 10))
