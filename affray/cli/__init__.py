@@ -41,12 +41,22 @@ def _fail(message: object) -> NoReturn:
     sys.exit(2)
 
 
+def _stop() -> NoReturn:
+    if any(word.partition("=")[0] == "--checkpoint" for word in sys.argv):
+        print("Stopped. Run the same command again to resume from the checkpoint.", file=sys.stderr)
+    sys.exit(130)
+
+
 def main() -> None:
     try:
         with _interruptible():
             app(prog_name="affray")
     except KeyboardInterrupt:
-        sys.exit(130)
+        _stop()
+    except SystemExit as exit:
+        if exit.code == 130:  # Typer has caught the Ctrl-C
+            _stop()
+        raise
     except AffrayError as error:
         _fail(error)
     except OSError as error:
