@@ -11,7 +11,7 @@ from affray.experiments.measures import Measures, estimate
 from affray.experiments.setting import Setting
 from affray.policies.names import Policies
 from affray.rules.errors import AffrayError
-from affray.scenarios import ScenarioLike, load
+from affray.scenarios import Scenario, ScenarioLike, load
 from affray.scenarios.changes import changed
 
 if TYPE_CHECKING:
@@ -54,6 +54,23 @@ class Sweep:
         return pd.DataFrame(self.rows())
 
 
+def _check_apart(scenario: Scenario, settings: list[dict[str, Any]]) -> None:
+    """Two fields overlap if it matters which is set last."""
+    unlike = [setting for setting in settings if len(set(map(repr, setting.values()))) == 2]
+    if not unlike:
+        return
+    forwards = changed(scenario, unlike[-1])
+    try:
+        backwards = changed(scenario, dict(reversed(unlike[-1].items())))
+    except AffrayError:  # one renames or removes a member whom the other names
+        return
+    if forwards.model_dump() != backwards.model_dump():
+        raise AffrayError(
+            f"{' and '.join(unlike[-1])} set the same value, so one would undo the other."
+            " Vary only one of them."
+        )
+
+
 def sweep(
     scenario: ScenarioLike,
     vary: Mapping[str, Sequence[Any]],
@@ -85,6 +102,7 @@ def sweep(
         dict(zip(vary, values, strict=True)) for values in itertools.product(*vary.values())
     ]
     variants = [changed(scenario, setting) for setting in settings]  # so any mistake shows at once
+    _check_apart(scenario, settings)
     points: list[dict[str, Any]] = []
     for start in range(0, len(settings), _AT_ONCE):
         places = [Setting(variant) for variant in variants[start : start + _AT_ONCE]]

@@ -166,6 +166,9 @@ def test_a_change_reaches_counts_archetypes_gear_and_switches():
         ({"orcs.health": [2]}, "not a side"),
         ({"foes.Raider.count": [2, 99]}, "count=99: .*room for"),
         ({"max_rounds": range(1, 10**9)}, "settings in all"),
+        ({"max_rounds": [2, 3], "Max Rounds": [2, 3]}, "set the same value"),
+        ({"foes.Raider.health": [5], "foes.1.health": [6, 5]}, "set the same value"),
+        ({"foes.Raider.health": [5, 6], "foes.health": [7]}, "set the same value"),
     ],
 )
 def test_a_mistake_in_a_sweep_is_explained_before_any_fight(vary, message):
