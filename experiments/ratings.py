@@ -5,34 +5,49 @@ import math
 import numpy as np
 from scipy import linalg, optimize, special
 
+from affray.experiments.intervals import Z
+
 ELO = 400 / math.log(10)  # points for each unit of log odds
 _NOISE = 1e-9  # of the largest payoff
 
 
+def _with_a_draw(points: np.ndarray) -> np.ndarray:
+    """One more game for each pair, or a player who never loses would be rated infinite."""
+    return points + 0.5 * (1 - np.eye(len(points)))
+
+
+def _chances(strength: np.ndarray) -> np.ndarray:
+    return special.expit(np.subtract.outer(strength, strength))
+
+
+def _information(points: np.ndarray, strength: np.ndarray) -> np.ndarray:
+    spread = (points + points.T) * _chances(strength) * _chances(-strength)
+    return np.diag(spread.sum(axis=1)) - spread
+
+
 def bradley_terry(points: np.ndarray) -> np.ndarray:
-    """Ratings on the Elo scale, with a mean of 0. `points[i, j]` is what i took from j.
-
-    Each pair is given one drawn game more, or a player who never loses would be rated infinite.
-    """
-    points = points + 0.5 * (1 - np.eye(len(points)))
-    games = points + points.T
-
-    def chances(strength: np.ndarray) -> np.ndarray:
-        return special.expit(np.subtract.outer(strength, strength))
+    """Ratings on the Elo scale, with a mean of 0. `points[i, j]` is what i took from j."""
+    points = _with_a_draw(points)
 
     # Only differences matter, so the term in the strengths' sum is there to centre them.
     def surprise(strength: np.ndarray) -> tuple[float, np.ndarray]:
         likelihood = points * special.log_expit(np.subtract.outer(strength, strength))
-        shortfall = (games * chances(strength) - points).sum(axis=1)
+        shortfall = ((points + points.T) * _chances(strength) - points).sum(axis=1)
         return strength.sum() ** 2 / 2 - likelihood.sum(), strength.sum() + shortfall
 
     def curvature(strength: np.ndarray) -> np.ndarray:
-        spread = games * chances(strength) * chances(-strength)
-        return np.diag(spread.sum(axis=1)) - spread + 1
+        return _information(points, strength) + 1
 
     start = np.zeros(len(points))
     fit = optimize.minimize(surprise, start, jac=True, hess=curvature, method="trust-exact")
     return ELO * (fit.x - fit.x.mean())
+
+
+def rating_margins(points: np.ndarray, ratings: np.ndarray) -> np.ndarray:
+    """Half of each 95% interval, from the likelihood's curvature. Games count as independent."""
+    # Adding 1 makes it invertible, and adds 1 / n**2 to the inverse.
+    information = _information(_with_a_draw(points), ratings / ELO) + 1
+    return Z * ELO * np.sqrt(np.diag(np.linalg.inv(information)) - 1 / len(points) ** 2)
 
 
 def nash_averaging(payoffs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

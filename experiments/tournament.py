@@ -12,7 +12,7 @@ import numpy as np
 from affray.experiments.chunks import Batch
 from affray.experiments.executor import Executor, check_fights
 from affray.experiments.intervals import Interval, of_mean
-from affray.experiments.ratings import bradley_terry, nash_averaging
+from affray.experiments.ratings import bradley_terry, nash_averaging, rating_margins
 from affray.policies.human import Human
 from affray.policies.match import Match
 from affray.policies.names import SCRIPTS, PolicyLike, name_of, resolve
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 MAX_FIGHTS = 10**6  # a pair's results are all held, to be matched by seed
-_OF_A_POLICY = ("rank", "nash_average", "nash_weight", "rating", "exploitability")
+_OF_A_POLICY = ("rank", "nash_average", "nash_weight", "rating", "rating_margin", "exploitability")
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ class Standing:
     nash_average: float
     nash_weight: float
     rating: float
+    rating_margin: float  # half of its 95% interval
     payoff: float
     interval: Interval | None
     wins: float
@@ -215,6 +216,7 @@ def tournament(
             overall[i] += by_seed / (n - 1)
 
     ratings, (weights, averages) = bradley_terry(points), nash_averaging(payoffs)
+    margins = rating_margins(points, ratings)
     exploited = _exploit(arena.scenario, players) if exploit else [(None, None)] * n
     # Rounded, so that policies which play alike stay in the order of entry.
     ranked = sorted(range(n), key=lambda i: (-averages[i].round(9), -ratings[i].round(3)))
@@ -225,6 +227,7 @@ def tournament(
             nash_average=float(averages[i]),
             nash_weight=float(weights[i]),
             rating=float(ratings[i]),
+            rating_margin=float(margins[i]),
             payoff=float(overall[i].mean()),
             interval=of_mean(overall[i]),
             wins=sum(pairing.wins for pairing in rows[i].values()) / (n - 1),

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from affray.console import mean, say, table
-from affray.experiments.tournament import Pairing, Standings
+from affray.experiments.tournament import Pairing, Standing, Standings
 
 
 def _payoff(pairing: Pairing | None) -> str:
@@ -11,6 +11,11 @@ def _payoff(pairing: Pairing | None) -> str:
         return "-"
     margin = f" ({pairing.interval[1] - pairing.payoff:.3f})" if pairing.interval else ""
     return f"{pairing.payoff:+z.3f}{margin}"
+
+
+def _rating(standing: Standing) -> str:
+    rating, margin = standing.rating, standing.rating_margin
+    return mean(rating, (rating - margin, rating + margin), "+z.0f")
 
 
 def show_standings(standings: Standings) -> None:
@@ -21,7 +26,7 @@ def show_standings(standings: Standings) -> None:
             "Policy": name,
             "Nash average": f"{standing.nash_average:+z.3f}",
             "Nash weight": f"{standing.nash_weight:.1%}",
-            "Rating": f"{standing.rating:+z.0f}",
+            "Rating": _rating(standing),
             "Mean payoff": mean(standing.payoff, standing.interval, "+z.3f"),
             "Wins": f"{standing.wins:.1%}",
             "Timeouts": f"{standing.timeouts:.1%}",

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from affray.experiments.ratings import bradley_terry, nash_averaging
+from affray.experiments.ratings import bradley_terry, nash_averaging, rating_margins
 
 ROCK_PAPER_SCISSORS = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]], float)
 
@@ -22,6 +22,16 @@ def test_ratings_recover_the_strengths_behind_the_results():
     true = np.array([300, 50, -100, -250])
     points = 10**6 / (1 + 10 ** ((true[None, :] - true[:, None]) / 400)) * (1 - np.eye(4))
     assert bradley_terry(points) == pytest.approx(true, abs=0.01)
+
+
+def test_the_intervals_of_ratings_hold_the_truth_nineteen_times_in_twenty():
+    true, rng, held = np.array([200, 50, -250]), np.random.default_rng(0), []
+    for _ in range(400):
+        won = np.triu(rng.binomial(300, 1 / (1 + 10 ** ((true - true[:, None]) / 400))), 1)
+        points = won + np.tril(300 - won.T, -1)
+        ratings = bradley_terry(points)
+        held.append(abs(ratings - true) < rating_margins(points, ratings))
+    assert np.mean(held, axis=0) == pytest.approx([0.95] * 3, abs=0.03)
 
 
 @pytest.mark.parametrize("games", [2, 2 * 10**6])
