@@ -1,9 +1,11 @@
 """The one place where fights are handed out: to local threads, or to a Dask cluster."""
 
 import os
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from typing import Any
 
@@ -17,6 +19,7 @@ from affray.rules.play import seed_number
 
 MAX_FIGHTS = 10**10
 _CONNECT_SECONDS = 10
+_SLICE_SECONDS = 0.2
 
 Progress = Callable[[int], object] | None
 
@@ -37,6 +40,23 @@ def _play_remotely(code: str, batch: Batch, first: int, count: int) -> Results:
             "A worker has another version of Affray. Install the same one everywhere."
         )
     return play_chunk(batch, first, count)
+
+
+def _joined(pieces: list[Results]) -> Results:
+    return Results(*map(np.concatenate, zip(*pieces, strict=True)))
+
+
+def _play_in_slices(batch: Batch, first: int, count: int, stopped: threading.Event) -> Results:
+    """Compiled code cannot hear Ctrl-C, and a chunk of large fights can take many seconds."""
+    pieces, end, size = [], first + count, 1 if batch.match.scripted else count
+    while first < end:
+        if stopped.is_set():
+            raise CancelledError
+        started = time.perf_counter()
+        pieces.append(play_chunk(batch, first, min(size, end - first)))
+        room = _SLICE_SECONDS / max(time.perf_counter() - started, _SLICE_SECONDS / 100)
+        first, size = first + size, max(int(size * room), 1)
+    return _joined(pieces)
 
 
 def _finished(results: Results) -> Future[Results]:
@@ -80,7 +100,7 @@ class Executor:
         pieces: list[list[Results]] = [[] for _ in batches]
         for number, results in self.stream(batches, progress):
             pieces[number].append(results)
-        return [Results(*map(np.concatenate, zip(*some, strict=True))) for some in pieces]
+        return [_joined(some) for some in pieces]
 
     def stream(
         self, batches: Sequence[Batch], progress: Progress = None
@@ -113,17 +133,20 @@ class Executor:
                 yield collect()
 
     def _threads(self, stack: ExitStack) -> tuple[Callable[..., Any], int]:
-        pool, warm = ThreadPoolExecutor(self.threads), set()
+        pool, stopped, warm = ThreadPoolExecutor(self.threads), threading.Event(), set()
         stack.callback(pool.shutdown, cancel_futures=True)
+        stack.callback(stopped.set)
 
         def submit(batch: Batch, first: int, count: int) -> Future[Results]:
-            if not batch.thread_safe or self.threads == 1:
-                return _finished(play_chunk(batch, first, count))
+            here = not batch.thread_safe or self.threads == 1
             kind = (batch.match.arena.rules, batch.match.scripted)
-            if kind not in warm:  # compile in this thread, where Ctrl-C can reach it
+            if not here and kind not in warm:  # compile in this thread, where Ctrl-C can reach it
                 warm.add(kind)
                 play_chunk(batch, first, 0)
-            return pool.submit(play_chunk, batch, first, count)
+                here = not batch.match.scripted  # such a policy compiles only as it plays
+            if here:
+                return _finished(_play_in_slices(batch, first, count, stopped))
+            return pool.submit(_play_in_slices, batch, first, count, stopped)
 
         return submit, 4 * self.threads
 

@@ -2,19 +2,23 @@ import json
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing
 
 import pytest
 from distributed import Client
 
 from affray.experiments import executor
+from affray.experiments.chunks import Batch
 from affray.experiments.executor import Executor
 from affray.experiments.simulate import simulate
 from affray.experiments.sweep import sweep
 from affray.experiments.tactics import tactics
 from affray.experiments.tournament import tournament
-from affray.scenarios import AffrayError, load
+from affray.policies.match import Match
+from affray.scenarios import AffrayError, Arena, load
 
 
 @pytest.fixture
@@ -68,7 +72,7 @@ def test_an_interrupted_run_resumes_with_its_seed_and_plays_only_the_rest(tmp_pa
     monkeypatch.setattr(executor, "play_chunk", lambda *job: played.append(job[2]) or real(*job))
 
     def interrupt(fights):
-        if len(played) == 2:
+        if sum(played) > fights:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -76,6 +80,25 @@ def test_an_interrupted_run_resumes_with_its_seed_and_plays_only_the_rest(tmp_pa
     report = simulate("skirmish", 20_000, "focus", None, Executor(1, checkpoint=path))
     assert sum(played) == 20_000
     assert report == simulate("skirmish", 20_000, "focus", report.seed)
+
+
+def test_a_chunk_is_played_in_slices_and_dropped_once_the_run_stops(monkeypatch):
+    batch, real = Batch(Match(Arena("duel"), "focus"), 0, 500), executor.play_chunk
+    stopped, played = threading.Event(), []
+    for sliced, whole in zip(
+        executor._play_in_slices(batch, 7, 300, stopped), real(batch, 7, 300), strict=True
+    ):
+        assert sliced.tobytes() == whole.tobytes()
+
+    def stop_after_one(*job):
+        played.append(job[2])
+        stopped.set()
+        return real(*job)
+
+    monkeypatch.setattr(executor, "play_chunk", stop_after_one)
+    with pytest.raises(CancelledError):
+        executor._play_in_slices(batch, 0, 500, stopped)
+    assert played == [1]
 
 
 def test_a_checkpoint_is_not_reused_for_another_scenario_policy_or_seed(tmp_path):
