@@ -3,8 +3,9 @@
 import copy
 import functools
 import itertools
+import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import mesa
 import networkx as nx
@@ -13,6 +14,7 @@ from mesa.discrete_space import Network, OrthogonalMooreGrid
 
 from affray.agents.combatant import Combatant
 from affray.agents.party import Party
+from affray.agents.recorded import RecordedMatch, with_recording, without_recording
 from affray.agents.spaces import Spaces
 from affray.policies.decision import Action
 from affray.policies.match import Match
@@ -24,15 +26,22 @@ from affray.rules.terrain import distance
 from affray.scenarios import Arena, ScenarioLike
 from affray.scenarios.snapshot import Snapshot, SnapshotLike
 from affray.viewer.board import draw_fight
-from affray.viewer.narration import Narrator
+from affray.viewer.recorder import Recorder
+from affray.viewer.replay_files import save_replay
+from affray.viewer.replay_page import replay_frame
+from affray.viewer.scene import Replay, Scene
+from affray.viewer.staging import still_of
 from affray.viewer.status import Outcome
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 class Battle(mesa.Model):
     """`step` plays a round with each side's policy; `resolve` plays actions that you supply.
 
     `combatant` is the class of every combatant, or a dict of classes by side. With `record`, the
-    fight can be narrated.
+    fight can be narrated and replayed.
     """
 
     _user_step: Any
@@ -53,6 +62,7 @@ class Battle(mesa.Model):
         classes = {arena.side_number(side): chosen for side, chosen in by_side.items()}
         match, seed = Match(arena, policies, record), int(seed_number(seed))
         match.reset(seed)
+        match = with_recording(match) if record else match
         self._assemble(match, [classes.get(side, Combatant) for side in range(2)], seed)
         self.datacollector = mesa.DataCollector(_reporters(arena))
 
@@ -159,11 +169,50 @@ class Battle(mesa.Model):
                     graph.add_edge(own.agent, foe.agent, band=band, distance=int(apart))
         return graph
 
-    def narrate(self) -> str:
-        """The whole fight so far."""
-        if not self.match.recording:
+    def record(self, on: bool = True) -> None:
+        """Start keeping the fight from here, or stop and forget it."""
+        if on != self.match.recording:
+            self.match = (with_recording if on else without_recording)(self.match)
+
+    @property
+    def recorder(self) -> Recorder:
+        if not isinstance(self.match, RecordedMatch):
             raise AffrayError("This battle keeps no events. Build it with record=True.")
-        return "\n".join(Narrator(self.arena, self.match.fight).tell(self.match.events)).strip()
+        self.match.recorder.note(())  # Health may have been set by hand
+        return self.match.recorder
+
+    def replay(self) -> Replay:
+        """The whole fight so far."""
+        return self.recorder.replay()
+
+    def save_replay(self, path: str | os.PathLike[str]) -> None:
+        """As a .html page, a .gif or .json."""
+        save_replay(self.replay(), path)
+
+    def narrate(self) -> str:
+        return "\n".join(self.replay().narration()).strip()
+
+    def scene(self) -> Scene:
+        """As it stands, with what has just happened if the fight is recorded."""
+        if self.match.recording:
+            return self.recorder.scene()
+        return still_of(self.arena, self.match.fight)
+
+    def picture(self) -> "Image":
+        from affray.viewer.picture import picture
+
+        return picture(self.scene())
+
+    def _repr_png_(self) -> bytes:
+        from affray.viewer.picture import png_of
+
+        return png_of(self.picture())
+
+    def _repr_html_(self) -> str | None:
+        """A notebook prefers this to the picture."""
+        if not self.match.recording:
+            return None
+        return replay_frame(self.replay(), "width:100%;height:680px")
 
     def draw(self) -> str:
         return "\n".join(draw_fight(self.arena, self.match.fight))

@@ -7,17 +7,38 @@ from pathlib import Path
 from typing import Any
 
 from affray.experiments.setting import Setting, Start
+from affray.policies.match import Match
 from affray.policies.names import Policies, name_of, script_of
 from affray.rules.errors import AffrayError
 from affray.rules.play import seed_number
 from affray.scenarios.snapshot import Snapshot
 from affray.viewer.board import describe_recovery, describe_rosters, draw_fight
 from affray.viewer.narration import Narrator
+from affray.viewer.recorder import Recorder
 from affray.viewer.saving import save_snapshot, write_roster
+from affray.viewer.scene import Replay
+
+
+def billing(match: Match) -> str:
+    sides = zip(match.arena.sides, match.policies, strict=True)
+    return " against ".join(f"{side} ({name_of(policy)})" for side, policy in sides)
+
+
+def start_recording(match: Match) -> Recorder:
+    recorder = Recorder(match.arena, match.fight)
+    recorder.note(match.events)
+    return recorder
+
+
+def step(match: Match, recorder: Recorder | None) -> None:
+    known = len(match.events)
+    match.step()
+    if recorder is not None:
+        recorder.note(match.events[known:])
 
 
 class Fight:
-    """With `rounds`, it pauses after that many."""
+    """With `rounds`, it pauses after that many. With `record`, it keeps a replay."""
 
     def __init__(
         self,
@@ -25,11 +46,13 @@ class Fight:
         policies: Policies = None,
         seed: int | None = None,
         rounds: int | None = None,
+        record: bool = False,
     ) -> None:
         self.seed = int(seed_number(seed))
         self.match = Setting(start).example(self.seed, policies, record=True)
         self._pause = math.inf if rounds is None else self.match.round + rounds
         self.lines: list[str] = []
+        self._recorder = start_recording(self.match) if record else None
 
     def narrate(self) -> Iterator[list[str]]:
         """Play it, yielding lines round by round, and before a person might be asked to decide."""
@@ -40,14 +63,13 @@ class Fight:
 
     def _play(self) -> Iterator[list[str]]:
         match, arena = self.match, self.match.arena
-        sides = [f"{s} ({name_of(p)})" for s, p in zip(arena.sides, match.policies, strict=True)]
-        title = f"{arena.scenario.name}, seed {self.seed}: {' against '.join(sides)}"
+        title = f"{arena.scenario.name}, seed {self.seed}: {billing(match)}"
         yield [title, "", *draw_fight(arena, match.fight)]
         narrator = Narrator(arena, match.fight)
         watched = [s for s, policy in enumerate(match.policies) if not script_of(policy)]
         while not match.over and match.round < self._pause:
             number = match.round
-            match.step()
+            step(match, self._recorder)
             if match.round != number or any(match.asked(side) for side in watched):
                 yield narrator.tell(match.events)
                 match.events.clear()
@@ -58,6 +80,11 @@ class Fight:
 
     def write_roster(self, side: str, path: Path, source: Path | None = None) -> None:
         write_roster(self.match.arena, self.match.fight, side, path, source)
+
+    def replay(self) -> Replay:
+        if self._recorder is None:
+            raise AffrayError("This fight keeps no replay. Build it with record=True.")
+        return self._recorder.replay(f"{billing(self.match)}, seed {self.seed}")
 
     def write_snapshot(self, path: Path) -> None:
         if self.match.over:

@@ -11,6 +11,9 @@ from affray.viewer.status import labels_of, outcome_of, roster_of
 LEGEND = ". open  o low cover  # wall  * thing"
 _WIDE = 30  # columns; a wider map gets one character a cell
 _LISTED = 24  # combatants; a larger fight is summed up
+_FLAGS = ("grappled", "disarmed", "aiming", "jammed")
+_LEAST = {"ammo": 0, "ward": 1}  # unlimited ammunition is below 0
+NOTED = (*_FLAGS, *_LEAST)
 
 
 def token(arena: Arena, i: int) -> str:
@@ -33,24 +36,27 @@ def draw_map(arena: Arena, marks: Mapping[int, str]) -> list[str]:
     return [line.rstrip() for line in ("    " + ruler, *rows)]
 
 
+def notes_on(arena: Arena, fight: Fight, i: int) -> list[str]:
+    """All that is worth saying about a combatant, apart from its Health, fate and place."""
+    unit, notes = fight.units[i], []
+    if has_body(unit):
+        notes += [flag for flag in _FLAGS if flag in fight.seen and unit[flag]]
+        notes += [f"{n} {unit[n]}" for n in _LEAST if n in fight.seen and unit[n] >= _LEAST[n]]
+    return notes + [
+        f"has the {thing.name}"
+        for thing, holder in zip(arena.scenario.things, fight.things["holder"], strict=True)
+        if holder == i
+    ]
+
+
 def _condition(arena: Arena, fight: Fight, i: int) -> str:
     unit = fight.units[i]
     notes = [f"{unit['health']}/{unit['max_health']}"]
     if not is_active(unit):
         notes.append(Fate(unit["fate"]).word)
-    if has_body(unit):
-        if unit["band"]:
-            notes.append(f"running, {fight.band_graph.nodes[unit['band']]['name']}")
-        flags = ("grappled", "disarmed", "aiming", "jammed")
-        notes += [flag for flag in flags if flag in fight.seen and unit[flag]]
-        least = {"ammo": 0, "ward": 1}  # unlimited ammunition is below 0
-        notes += [f"{n} {unit[n]}" for n in least if n in fight.seen and unit[n] >= least[n]]
-    notes += [
-        f"has the {thing.name}"
-        for thing, holder in zip(arena.scenario.things, fight.things["holder"], strict=True)
-        if holder == i
-    ]
-    return ", ".join(notes)
+    if has_body(unit) and unit["band"]:
+        notes.append(f"running, {fight.band_graph.nodes[unit['band']]['name']}")
+    return ", ".join(notes + notes_on(arena, fight, i))
 
 
 def draw_fight(arena: Arena, fight: Fight) -> list[str]:

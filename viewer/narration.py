@@ -49,6 +49,18 @@ def standing_declarations(fight: Fight) -> list[SimpleNamespace]:
     ]
 
 
+def starts_turn(event: SimpleNamespace) -> bool:
+    """In turn order, where a defence is declared within the attacker's turn."""
+    return event.kind == Event.DECLARED and event.action not in (Kind.DODGE, Kind.PARRY)
+
+
+def ends_round(event: SimpleNamespace) -> bool:
+    """In turn order, where chases and bleeding wait until everyone has acted."""
+    if event.kind == Event.BAND:
+        return event.before > 0 and event.chasers == 0
+    return event.kind == Event.BLED or (event.kind == Event.CHECKED and event.test == Check.RUN)
+
+
 class Narrator(Phrases):
     """Feed it one fight's events in order, in as many pieces as suits."""
 
@@ -104,10 +116,9 @@ class Narrator(Phrases):
     def _turns(self, events: list[SimpleNamespace]) -> list[str]:
         order = [f"{self.names[e.actor]} {e.roll}" for e in events if e.kind == Event.INITIATIVE]
         lines = [f"  Initiative (d100, lowest first): {', '.join(order)}."] if order else []
-        speaker, actor, busy = NOBODY, NOBODY, False
+        speaker, actor, busy, late = NOBODY, NOBODY, False, False
         for event in events:
-            declares = event.kind == Event.DECLARED
-            if declares:
+            if event.kind == Event.DECLARED:
                 self.declared[event.actor] = event
                 if event.action == Kind.HOLD and busy and event.actor == actor:
                     continue  # ending a turn is no news
@@ -115,13 +126,10 @@ class Narrator(Phrases):
             if not clause:
                 continue
             subject = event.target if event.kind == Event.WOUNDED else event.actor
-            takes_turn = event.kind == Event.MOVED or (
-                declares and event.action not in (Kind.DODGE, Kind.PARRY)
-            )
-            ends_round = event.kind == Event.BLED or (
-                event.kind in (Event.BAND, Event.CHECKED) and self._ends_round(event)
-            )
-            if speaker == NOBODY or ((takes_turn or ends_round) and subject != actor):
+            if ends_round(event) and not late:
+                speaker, late = NOBODY, True
+            opens = event.kind == Event.MOVED or starts_turn(event) or ends_round(event)
+            if speaker == NOBODY or (opens and subject != actor):
                 lines.append(f"  {self.names[subject]} {clause}.")
                 actor, busy = subject, True
             elif subject == speaker:
@@ -130,9 +138,3 @@ class Narrator(Phrases):
                 lines[-1] += f" {self.names[subject]} {clause}."
             speaker = subject
         return lines
-
-    @staticmethod
-    def _ends_round(event: SimpleNamespace) -> bool:
-        if event.kind == Event.BAND:
-            return event.before > 0 and event.chasers == 0
-        return event.test == Check.RUN

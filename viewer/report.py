@@ -1,11 +1,15 @@
-"""Studies and sweeps as self-contained pages, with no scripts. Every name is escaped."""
+"""Studies and sweeps as self-contained pages. Every name is escaped."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from pathlib import Path
 from typing import Any
 
+from affray.viewer.replay_page import content_policy, replay_frame
+from affray.viewer.scene import Replay
+
 FORMAT = 1
+_WATCHED = 8  # plans that get a replay
 _COLUMNS = 16  # members; a larger party's deaths are left to the data
 
 Figure = Mapping[str, Any]  # `mean`, `low` and `high`
@@ -77,7 +81,7 @@ def _page(title: str, note: str, verdict: list[str], *sections: str) -> bytes:
     return f"""<!doctype html>
 <html lang="en" data-format="{FORMAT}"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="{content_policy()}">
 <title>{escape(title)}</title><style>{Path(__file__).with_suffix(".css").read_text()}</style></head>
 <body><h1>{escape(title)}</h1><p class="note">{escape(note)}</p>
 {f'<div class="verdict">{answer}</div>' if answer else ""}{"".join(sections)}</body></html>
@@ -104,7 +108,24 @@ def _odds(plans: list[dict[str, Any]]) -> str:
     return _table(["Plan", *map(title_of, measures), "Worst doctrine"], rows)
 
 
-def study_page(study: Mapping[str, Any]) -> bytes:
+def _replays(names: list[str], replay_of: Callable[[str], Replay]) -> str:
+    """A link opens its replay over the report, with no script."""
+    links = "".join(
+        f'<li><a href="#replay-{rank}">{escape(name)}</a></li>'
+        for rank, name in enumerate(names, 1)
+    )
+    players = "".join(
+        f'<div class="replay" id="replay-{rank}"><p><a href="#watch">&larr; Back to the report</a>'
+        f"<span>{escape(name)}</span></p>{replay_frame(replay_of(name), 'flex:1')}</div>"
+        for rank, name in enumerate(names, 1)
+    )
+    note = "For each plan, the fight nearest the median against its worst doctrine."
+    section = _section("Watch a typical fight", note, f'<ol class="plays">{links}</ol>')
+    return f'<div id="watch">{section}</div>{players}'
+
+
+def study_page(study: Mapping[str, Any], replay_of: Callable[[str], Replay] | None = None) -> bytes:
+    """`replay_of` gives a finalist's replay, from its name."""
     finalists = [plan for plan in study["plans"] if plan["finalist"]]
     others, goal = study["plans"][len(finalists) :], study["goal"]
     members, best = list(finalists[0]["deaths"])[:_COLUMNS], finalists[0]["name"]
@@ -143,6 +164,7 @@ def study_page(study: Mapping[str, Any]) -> bytes:
         f"{len(study['plans'])} plans tried. The finalists played {finalists[0]['fights']:,} fresh"
         f" fights each, seed {study['seed']}. Intervals are 95%.",
         study["verdict"],
+        _replays([plan["name"] for plan in finalists[:_WATCHED]], replay_of) if replay_of else "",
         *charts,
         _section("The odds", "Against each plan's worst doctrine.", _odds(finalists)),
         _section(

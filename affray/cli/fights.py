@@ -34,23 +34,35 @@ def fight(
         Path | None,
         typer.Option(metavar="FILE.json", help="Write the fight as it stands at the pause."),
     ] = None,
+    replay: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Save the fight as a .html page, a .gif or .json."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Narrate one fight, with the dice."""
     from affray import console
     from affray.console.inputs import Inputs, check_outputs
     from affray.experiments.fight import Fight
+    from affray.viewer.replay_files import check_replay_target, is_replay_file, save_replay
 
+    if is_replay_file(scenario):
+        raise AffrayError(f"{scenario}: this is a replay. Open it with `affray replay`.")
     inputs = Inputs(scenario, roster, resumes=True)
-    played = Fight(inputs.start, inputs.policies(policy), seed, rounds)
+    played = Fight(inputs.start, inputs.policies(policy), seed, rounds, record=bool(replay))
     rosters = inputs.new_rosters(roster_out)
     check_outputs({".json": snapshot})
+    replays = [check_replay_target(path).resolve() for path in replay or ()]
+    if snapshot and snapshot.resolve() in replays:
+        raise AffrayError(f"{snapshot}: --snapshot and --replay each need a file of their own.")
     if snapshot and rounds is None:
         raise AffrayError("--snapshot needs --rounds N, to say when to take it.")
 
     def save() -> None:
         for side, path in rosters.items():
             played.write_roster(side, path, inputs.rosters.get(side))
+        for path in replay or ():
+            save_replay(played.replay(), path)
         if snapshot:
             played.write_snapshot(snapshot)
 
@@ -60,7 +72,7 @@ def fight(
             if not as_json:
                 console.say(*lines)
     except BrokenPipeError:  # the reader has seen enough, but still wants the files
-        if rosters or snapshot:
+        if rosters or snapshot or replay:
             list(story)
             save()
         raise

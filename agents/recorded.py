@@ -1,0 +1,58 @@
+"""A `Match` that keeps its fight as a replay. A plain one pays nothing for this."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from affray.policies.match import Match
+from affray.viewer.narration import standing_declarations
+from affray.viewer.recorder import Recorder
+
+
+class RecordedMatch(Match):
+    """`recorder` has the fight since its reset, or since recording began."""
+
+    recorder: Recorder
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.fight.regrow("events", 16 * len(self.arena.agents))
+
+    def start_over(self) -> None:
+        self.recorder = Recorder(self.arena, self.fight)
+        self.recorder.note(self.events)
+
+    def reset(self, seed: int | None = None, number: int = 0) -> None:
+        del self.recorder  # so that the set-up is not noted as part of the last fight
+        super().reset(seed, number)
+        self.start_over()
+
+    def stand_at(self, position: np.ndarray) -> None:
+        super().stand_at(position)
+        self.start_over()
+
+    def run(
+        self, entry: Callable[..., Any], *arguments: Any, rolls: Sequence[int] | None = None
+    ) -> Any:
+        known = len(self.events)
+        result = super().run(entry, *arguments, rolls=rolls)
+        if hasattr(self, "recorder"):
+            self.recorder.note(self.events[known:])
+        return result
+
+
+def with_recording(match: Match) -> RecordedMatch:
+    """The same fight and policies, to be played in place of `match` from now on."""
+    recorded = object.__new__(RecordedMatch)
+    events = match.events if match.recording else standing_declarations(match.fight)
+    recorded.__setstate__(match.__getstate__() | {"recording": True, "events": events})
+    recorded.start_over()
+    return recorded
+
+
+def without_recording(match: Match) -> Match:
+    plain = object.__new__(Match)
+    plain.__setstate__(match.__getstate__() | {"recording": False, "events": [], "recorder": None})
+    plain.fight.regrow("events", 0)
+    return plain

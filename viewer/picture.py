@@ -1,0 +1,231 @@
+"""A scene as an image: the map, the band graph and, beside them, the rosters and the narration."""
+
+import functools
+import io
+import math
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from PIL import Image
+
+from affray.viewer.look import LETTERED, LISTED, SHORT, STATES, STROKES
+from affray.viewer.pen import Pen, Point, paint
+from affray.viewer.scene import Arrow, Scene
+
+WIDTH, BOARD_WIDTH, HEIGHT = 992, 640, 640  # multiples of 16, as video encoders want
+_ZOOM, _MARGIN = 2, 16
+_MAP_TOP, _MAP_HEIGHT, _BANDS_TOP = 60, 484, 556
+_ROOM = BOARD_WIDTH - 2 * _MARGIN
+_PANEL, _PANEL_ROOM = BOARD_WIDTH + 14, WIDTH - BOARD_WIDTH - _MARGIN - 28
+
+
+class Grid(NamedTuple):
+    """Where the map lies in the picture."""
+
+    left: float
+    top: float
+    cell: float
+
+    @classmethod
+    def of(cls, rows: tuple[str, ...]) -> "Grid":
+        width, height = len(rows[0]), len(rows)
+        cell = min(_ROOM / width, _MAP_HEIGHT / height, 88)
+        return cls(
+            (BOARD_WIDTH - cell * width) / 2, _MAP_TOP + (_MAP_HEIGHT - cell * height) / 2, cell
+        )
+
+    def centre(self, x: float, y: float) -> Point:
+        return self.left + (x + 0.5) * self.cell, self.top + (y + 0.5) * self.cell
+
+
+@functools.lru_cache(maxsize=2)
+def _backdrop(rows: tuple[str, ...], width: int) -> Image.Image:
+    image = Image.new("RGB", (width * _ZOOM, HEIGHT * _ZOOM), paint("paper"))
+    pen, (left, top, cell) = Pen(image, _ZOOM), Grid.of(rows)
+    pen.box(BOARD_WIDTH, _MARGIN, _PANEL_ROOM + 28, HEIGHT - 2 * _MARGIN, paint("panel"), 10)
+    pen.box(left, top, cell * len(rows[0]), cell * len(rows), paint("floor"), 0)
+    for y, row in enumerate(rows):
+        for x, symbol in enumerate(row):
+            if (x + y) % 2 and cell >= 4:
+                pen.box(left + x * cell, top + y * cell, cell - 0.5, cell - 0.5, paint("tile"), 0)
+            if symbol != ".":
+                ground, inset, tall = (
+                    ("wall", 0.03, 0.94) if symbol == "#" else ("cover", 0.14, 0.4)
+                )
+                corner = left + (x + inset) * cell, top + (y + (1 - tall) / 2) * cell
+                pen.box(*corner, (1 - 2 * inset) * cell, tall * cell, paint(ground), cell / 9)
+    return image
+
+
+def picture(
+    scene: Scene, panel: bool = True, sharp: bool = False, places: Mapping[int, Point] | None = None
+) -> Image.Image:
+    """`sharp` doubles the size. `places` puts some combatants between cells, for an animation."""
+    image = _backdrop(scene.stage.rows, WIDTH if panel else BOARD_WIDTH).copy()
+    painter = _Painter(scene, Pen(image, _ZOOM))
+    painter.heading()
+    painter.board(places or {})
+    painter.bands()
+    if panel:
+        painter.narration(painter.roster(1, painter.roster(0, 38)))
+    return image if sharp else image.reduce(_ZOOM)
+
+
+def png_of(image: Image.Image) -> bytes:
+    image.save(file := io.BytesIO(), "PNG", compress_level=3)
+    return file.getvalue()
+
+
+class _Painter:
+    def __init__(self, scene: Scene, pen: Pen) -> None:
+        self.stage, self.beat, self.poses, self.order = scene
+        self.pen, self.grid = pen, Grid.of(scene.stage.rows)
+
+    def token(self, i: int, at: Point, radius: float, hollow: bool = False) -> None:
+        member, pen = self.stage.cast[i], self.pen
+        colour = paint(f"side{member.side}", 0.7 if hollow else 1)
+        fill, edge = (paint("floor"), colour) if hollow else (colour, paint("paper"))
+        pen.shape(member.side, at, radius, fill, edge)
+        if radius >= LETTERED * 0.35:
+            size = radius * (1.05 if len(member.token) < 3 else 0.75)
+            pen.text(at, member.token, size, edge, "mm", bold=True)
+
+    def heading(self) -> None:
+        beat, pen = self.beat, self.pen
+        number = "" if beat.phase == "start" and beat.title else f"Round {beat.round}"
+        order = self.order if beat.phase != "ending" else []
+        now = order.index(beat.actor) if beat.actor in order else -1
+        first = max(min(now - 2, len(order) - 10), 0)
+        shown = order[first : first + 10]
+        start = _MARGIN + pen.width_of(number, 22) + 14 * bool(number)
+        title = pen.clipped(beat.title, 20, _MARGIN + _ROOM - start - 28 * len(shown) - 10)
+        pen.text((_MARGIN, 32), number, 22, paint("ink"), bold=True)
+        pen.text((start, 33), title, 20, paint("note" if beat.phase == "ending" else "soft"))
+        for k, i in enumerate(shown):
+            at = _MARGIN + _ROOM - 28 * (len(shown) - k) + 14, 32
+            self.token(i, at, 10.5, first + k < now or STATES[self.poses[i].fate] != "in")
+            if i == beat.actor:
+                pen.box(at[0] - 10, 48, 20, 3, paint("ink"), 1)
+
+    def board(self, places: Mapping[int, Point]) -> None:
+        pen, grid, cell = self.pen, self.grid, self.grid.cell
+        centres = [grid.centre(*places.get(i, pose[:2])) for i, pose in enumerate(self.poses)]
+        for i, pose in enumerate(self.poses):
+            if pose.fate == "dead":
+                (x, y), r = centres[i], cell * 0.17
+                colour = paint(f"side{self.stage.cast[i].side}", 0.45)
+                for slope in (r, -r):
+                    pen.line([(x - r, y - slope), (x + r, y + slope)], colour, cell * 0.07)
+        for thing in self.beat.things:
+            pen.star(grid.centre(thing.x, thing.y), cell * 0.3)
+        arrows = [] if places else self.beat.arrows
+        self.arrows(arrows, short=False)
+        present = [i for i, pose in enumerate(self.poses) if pose.fate not in ("dead", "escaped")]
+        for i in sorted(present, key=lambda i: not self.poses[i].band):
+            pose, member, (x, y) = self.poses[i], self.stage.cast[i], centres[i]
+            if i == self.beat.actor:
+                pen.shape(member.side, (x, y), cell * 0.44, None, paint("ink"))
+            self.token(i, (x, y), cell * 0.36, pose.band > 0 or STATES[pose.fate] != "in")
+        for i in present if cell >= 6 else ():
+            (x, y), share = centres[i], self.poses[i].health / self.stage.cast[i].max_health
+            if cell >= LETTERED or share < 1:
+                pen.bar(x - cell * 0.36, y + cell * 0.37, cell * 0.72, cell * 0.1, share)
+        self.arrows(arrows, short=True)
+        if cell >= LETTERED and not places:
+            self.marks(centres)
+
+    def arrows(self, arrows: list[Arrow], short: bool) -> None:
+        grid = self.grid
+        for stroke, i, x0, y0, x1, y1 in arrows:
+            if (math.hypot(x1 - x0, y1 - y0) < SHORT and stroke != "trail") == short:
+                line = STROKES[stroke]
+                colour = line.colour or f"side{self.stage.cast[i].side}"
+                faded = paint(colour, 0.6 if stroke == "trail" else 1)
+                self.pen.arrow(grid.centre(x0, y0), grid.centre(x1, y1), line, grid.cell, faded)
+
+    def marks(self, centres: list[Point]) -> None:
+        pen, size, stacked = self.pen, min(max(self.grid.cell * 0.28, 11), 16), Counter[int]()
+        for i, tone, text in self.beat.marks:
+            text, (x, y) = text[:24], centres[i]
+            y -= self.grid.cell * 0.4 + stacked[i] * size * 1.3
+            stacked[i] += 1
+            width = pen.width_of(text, size) + size * 0.7
+            pen.box(x - width / 2, y - size * 0.6, width, size * 1.2, paint(tone), size * 0.35)
+            pen.text((x, y), text, size, paint("paper"), "mm", bold=True)
+
+    def bands(self) -> None:
+        pen, names, gap = self.pen, self.stage.bands, 20
+        width, bottom = (_ROOM + gap) / len(names) - gap, _BANDS_TOP + 54
+        lefts = [_MARGIN + band * (width + gap) for band in range(len(names))]
+        for start, end in self.stage.edges:
+            if end == start + 1:
+                y = _BANDS_TOP + 27
+                pen.line([(lefts[end] - gap + 3, y), (lefts[end] - 8, y)], paint("soft"), 1.5)
+                pen.head((lefts[end] - 2, y), (1, 0), 7, paint("soft"))
+            else:
+                low, colour = bottom + 6 + 5 * abs(start - end), paint("soft", 0.5)
+                x0, x1 = lefts[start] + width * 0.35, lefts[end] + width * 0.65
+                pen.line([(x0, bottom), (x0, low), (x1, low), (x1, bottom + 5)], colour, 1)
+                pen.head((x1, bottom + 1), (0, -1), 6, colour)
+        runners: list[list[int]] = [[] for _ in names]
+        for i, pose in enumerate(self.poses):
+            if pose.fate == "escaped" or (pose.band and pose.fate != "dead"):
+                runners[-1 if pose.fate == "escaped" else pose.band].append(i)
+        for left, name, there in zip(lefts, names, runners, strict=True):
+            x, y = left + width / 2, _BANDS_TOP + 36
+            pen.box(left, _BANDS_TOP, width, 54, paint("tile" if there else "panel"), 8)
+            pen.text((x, _BANDS_TOP + 12), pen.clipped(name, 12, width), 12, paint("soft"), "mm")
+            if left == _MARGIN:
+                pen.text((x, y), "on the map", 12, paint("soft", 0.6), "mm")
+            elif len(there) * 20 <= width:
+                step = min(26, width / max(len(there), 1))
+                for k, i in enumerate(there):
+                    self.token(i, (x + (k - (len(there) - 1) / 2) * step, y), 10)
+            else:
+                counts = Counter(self.stage.cast[i].side for i in there)
+                for k, (side, count) in enumerate(counts.items()):
+                    at = x - 25 * len(counts) + 50 * k + 8
+                    pen.shape(side, (at, y), 6, paint(f"side{side}"), paint("paper"))
+                    pen.text((at + 11, y), str(count), 13, paint("ink"))
+
+    def roster(self, side: int, y: float) -> float:
+        """Returns where the next part can start."""
+        pen, cast, right = self.pen, self.stage.cast, _PANEL + _PANEL_ROOM
+        members = [i for i, member in enumerate(cast) if member.side == side]
+        counts = Counter(STATES[self.poses[i].fate] for i in members)
+        tally = "   ".join(f"{counts[s]} {s}" for s in ("in", "down", "out") if counts[s])
+        name = self.stage.sides[side]
+        pen.shape(side, (_PANEL + 9, y), 6, paint(f"side{side}"), paint("panel"))
+        pen.text((_PANEL + 26, y), pen.clipped(name, 16, 120), 16, paint(f"side{side}"), bold=True)
+        pen.text((right, y), tally, 13, paint("soft"), "rm")
+        if len(members) > LISTED:
+            pen.bar(_PANEL, y + 16, _PANEL_ROOM, 8, counts["in"] / len(members))
+            return y + 48
+        for i in members:
+            y += 21
+            pose, most = self.poses[i], cast[i].max_health
+            up = STATES[pose.fate] == "in"
+            self.token(i, (_PANEL + 9, y), 8, not up)
+            label = pen.clipped(cast[i].name.removesuffix(f" ({name})"), 13, 130)
+            pen.text((_PANEL + 26, y), label, 13, paint("ink" if up else "soft"))
+            if up:
+                pen.bar(right - 140, y - 3, 90, 6, pose.health / most)
+            else:
+                pen.text((right - 140, y), pose.fate, 12, paint("soft"))
+            pen.text((right, y), f"{pose.health}/{most}", 12, paint("soft"), "rm")
+        return y + 30
+
+    def narration(self, y: float) -> None:
+        pen, bottom = self.pen, HEIGHT - _MARGIN - 12
+        if y > bottom:
+            return
+        pen.line([(_PANEL, y - 10), (_PANEL + _PANEL_ROOM, y - 10)], paint("rule"), 1)
+        told = [line for line in self.beat.lines if line.strip().endswith(".")]
+        for sentence in told or [self.stage.title, self.stage.subtitle]:
+            for line in pen.wrapped(sentence, 12, _PANEL_ROOM):
+                y += 15
+                pen.text((_PANEL, y - 8), "..." if y > bottom - 8 else line, 12, paint("ink", 0.85))
+                if y > bottom - 8:
+                    return
+            y += 4

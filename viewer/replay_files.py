@@ -1,0 +1,150 @@
+"""Saving a replay as a page, a GIF or JSON, and reading the JSON back."""
+
+import functools
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from affray.rules.errors import AffrayError
+from affray.scenarios.text import read_text
+from affray.viewer.output import check_target, whole_file
+from affray.viewer.replay_page import replay_page
+from affray.viewer.scene import Replay
+
+FORMAT = 1
+MAX_BYTES = 64_000_000
+SUFFIXES = (".html", ".json", ".gif")
+_KIND = "affray replay"
+_OPENING = json.dumps({"kind": _KIND})[:-1]
+
+PathLike = str | os.PathLike[str]
+
+
+class _Label(BaseModel):
+    kind: Any = None
+    format: Any = None
+
+
+def is_replay_file(path: PathLike) -> bool:
+    """As Affray wrote it."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(len(_OPENING)) == _OPENING.encode()
+    except (OSError, ValueError):
+        return False
+
+
+def check_replay_target(path: PathLike) -> Path:
+    """Call it before the fight. A replay may replace a replay, but no other JSON."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise AffrayError(f"{path}: the name of a replay must end in .html, .json or .gif.")
+    target = check_target(path, suffix)
+    if suffix == ".json" and os.path.lexists(target) and not is_replay_file(target):
+        raise AffrayError(f"{path}: it already exists, and is not a replay. Choose another name.")
+    return target
+
+
+def _json(replay: Replay, path: Path) -> bytes:
+    """A line for each beat."""
+    line = functools.partial(json.dumps, ensure_ascii=False, separators=(",", ":"), default=vars)
+    beats = ",\n".join(map(line, replay.beats))
+    data = (
+        f'{_OPENING}, "format": {FORMAT},\n"scenario": {line(replay.scenario)},\n'
+        f'"stage": {line(replay.stage)},\n"beats": [\n{beats}\n]}}\n'
+    ).encode(errors="replace")
+    if len(data) > MAX_BYTES:
+        raise AffrayError(
+            f"{path}: this fight is over the limit of {MAX_BYTES // 10**6} MB for JSON. Save fewer"
+            " rounds with --rounds N, or save it as .html."
+        )
+    return data
+
+
+def _gif(replay: Replay, path: Path) -> bytes:
+    from affray.viewer.animation import MAX_BEATS, gif_of
+
+    if len(replay.beats) > MAX_BEATS:
+        raise AffrayError(
+            f"{path}: a GIF holds up to {MAX_BEATS} beats, and this fight passes that in round"
+            f" {replay.beats[MAX_BEATS].round}. Save fewer with --rounds N, or save it as .html."
+        )
+    return gif_of(replay)
+
+
+def save_replay(replay: Replay, path: PathLike) -> None:
+    """The name's ending chooses the form."""
+    target = check_replay_target(path)
+    suffix = target.suffix.lower()
+    if suffix == ".html":
+        data = replay_page(replay).encode(errors="replace")
+    else:
+        data = (_json if suffix == ".json" else _gif)(replay, target)
+    with whole_file(target, suffix) as file:
+        file.write(data)
+
+
+def load_replay(path: PathLike) -> Replay:
+    return parse_replay(read_text(Path(path), MAX_BYTES), str(path))
+
+
+def parse_replay(text: str, source: str = "the replay") -> Replay:
+    try:
+        label = _Label.model_validate_json(text)
+        if label.kind != _KIND:
+            raise ValueError("this is not a replay. `affray fight --replay FILE.json` writes one.")
+        if label.format != FORMAT:
+            raise ValueError(
+                f"format: {label.format!r:.40} is not {FORMAT}, the one that this Affray reads."
+                " If it is newer, upgrade Affray."
+            )
+        replay = _reader().validate_json(text)
+        _check_references(replay)
+    except ValidationError as error:
+        raise AffrayError(f"{source}: {_explain(error)}") from None
+    except ValueError as error:
+        raise AffrayError(f"{source}: {error}") from None
+    return replay
+
+
+@functools.cache
+def _reader() -> TypeAdapter[Replay]:
+    return TypeAdapter(Replay)
+
+
+def _explain(error: ValidationError) -> str:
+    first = error.errors(include_url=False, include_input=False)[0]
+    steps = (f"[{s}]" if isinstance(s, int) else f".{ascii(s[:40])[1:-1]}" for s in first["loc"])
+    cause = first["msg"]
+    if first["type"] == "string_pattern_mismatch":
+        cause = "It is empty or too long, or holds a character that cannot stand here"
+    return f"{''.join(steps).lstrip('.') or 'this is not a replay'}: {cause}."
+
+
+def _below(limit: int, numbers: Iterable[int], place: str, what: str) -> None:
+    if (most := max(numbers, default=0)) >= limit:
+        raise ValueError(f"{place}: there is no {what} {most}. They run from 0 to {limit - 1}.")
+
+
+def _check_references(replay: Replay) -> None:
+    """So that no view needs to."""
+    stage = replay.stage
+    if len(set(map(len, stage.rows))) > 1:
+        raise ValueError("stage.rows: they are not all the same length.")
+    _below(len(stage.bands), (end for edge in stage.edges for end in edge), "stage.edges", "band")
+    if len(replay.beats[0].poses) < len(stage.cast):
+        raise ValueError("beats[0].poses: the first beat must place everyone in the cast.")
+    for k, beat in enumerate(replay.beats):
+        place, poses = f"beats[{k}]", beat.poses.values()
+        cells = [(spot.x, spot.y) for spot in poses] + [thing[1:] for thing in beat.things]
+        cells += [end for arrow in beat.arrows for end in (arrow[2:4], arrow[4:])]
+        named = [*beat.poses, *beat.order, beat.actor or 0]
+        named += [arrow.who for arrow in beat.arrows] + [mark.who for mark in beat.marks]
+        _below(len(stage.cast), named, place, "combatant")
+        _below(len(stage.bands), (pose.band for pose in poses), place, "band")
+        _below(len(stage.rows[0]), (x for x, _ in cells), place, "column")
+        _below(len(stage.rows), (y for _, y in cells), place, "row")
