@@ -1,5 +1,6 @@
 """Commands that answer a GM's questions."""
 
+import functools
 from typing import Annotated
 
 import typer
@@ -59,7 +60,8 @@ def tactics(
         study = experiment.tactics(
             inputs.start, side, goal, plan or (), against or (), fights, seed, executor, advance
         )
-    console.deliver(study, show_study, study_page, report, csv, as_json)
+    page = functools.partial(study_page, replay_of=study.replay)
+    console.deliver(study, show_study, page, report, csv, as_json)
 
 
 @app.command()

@@ -1,22 +1,27 @@
 """Race plans against doctrines, then measure the best again on fights that did not pick them."""
 
+import copy
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from affray.experiments.chunks import Results
+from affray.experiments.chunks import Batch, Results
 from affray.experiments.executor import Executor, Progress, check_fights
 from affray.experiments.intervals import of_mean
 from affray.experiments.measures import Measures, estimate
 from affray.experiments.setting import Setting, Start
 from affray.experiments.solver.matrix import solve_with_scipy
 from affray.experiments.tactics.candidates import RUN, STAND, Candidates, doctrines
+from affray.experiments.tactics.typical import replay_of, typical_run
 from affray.experiments.tactics.verdict import SAME_SURVIVORS, verdict
+from affray.policies.human import Human
 from affray.policies.names import PolicyLike, by_side, name_of
-from affray.rules.errors import AffrayError
+from affray.rules.errors import AffrayError, suggestion
 from affray.scenarios import Plan
+from affray.viewer.scene import Replay
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,9 +54,19 @@ class Study:
     plans: list[dict[str, Any]]
     mix: dict[str, float]
     mix_value: float
+    typical: dict[str, Batch] = dataclasses.field(
+        repr=False, compare=False
+    )  # one fight of each finalist
 
     def as_dict(self) -> dict[str, Any]:
-        return {"format": FORMAT, **asdict(self)}
+        data = {part.name: getattr(self, part.name) for part in fields(self) if part.compare}
+        return {"format": FORMAT, **copy.deepcopy(data)}
+
+    def replay(self, plan: str) -> Replay:
+        """A finalist's most ordinary fight against its worst doctrine."""
+        if plan not in self.typical:
+            raise AffrayError(f"{plan!r} is not a finalist. {suggestion(plan, self.typical)}")
+        return replay_of(self.typical[plan])
 
     def rows(self) -> list[dict[str, Any]]:
         """A flat row for each plan."""
@@ -100,16 +115,7 @@ class _Race:
     ) -> None:
         if last <= first:
             return
-        own, other = (
-            self._setting.arena.sides[self._side],
-            self._setting.arena.sides[1 - self._side],
-        )
-        batches = [
-            self._setting.batch(
-                {own: plan, other: self._opponents[doctrine]}, self._seed, last - first, first
-            )
-            for plan, doctrine in pairs
-        ]
+        batches = [self._batch(plan, doctrine, first, last) for plan, doctrine in pairs]
         for (plan, doctrine), results in zip(
             pairs, self._executor.play(batches, self._progress), strict=True
         ):
@@ -117,6 +123,16 @@ class _Race:
             if doctrine in played and not afresh:
                 results = Results(*map(np.concatenate, zip(played[doctrine], results, strict=True)))
             played[doctrine] = results
+
+    def _batch(self, plan: Any, doctrine: str, first: int, last: int) -> Batch:
+        sides = self._setting.arena.sides
+        policies = {sides[self._side]: plan, sides[1 - self._side]: self._opponents[doctrine]}
+        return self._setting.batch(policies, self._seed, last - first, first)
+
+    def typical(self, finalist: Any) -> Batch:
+        worst = next(iter(self.values(finalist)))
+        run = _FRESH + typical_run(self._measures.of(self._played[name_of(finalist)][worst]))
+        return self._batch(finalist, worst, run, run + 1)
 
     def values(self, plan: Any) -> dict[str, np.ndarray]:
         """The goal in each fight, by doctrine, the hardest of those played longest first."""
@@ -174,7 +190,7 @@ def _entrants(setting: Setting, side: int, policies: Sequence[PolicyLike]) -> di
     found: dict[str, Any] = {}
     for policy in policies:
         resolved = by_side(setting.arena, {setting.arena.sides[side]: policy})[side]
-        if name_of(resolved) == "Human":
+        if isinstance(resolved, Human):
             raise AffrayError("`human` cannot play thousands of fights. Use `affray fight`.")
         found.setdefault(name_of(resolved), resolved)
     return found
@@ -195,7 +211,9 @@ def tactics(
     setting, executor = Setting(scenario), executor or Executor()
     arena, seed = setting.arena, executor.seed(seed)
     own = 0 if side is None else arena.side_number(side)
-    goal = Measures(arena, own).name(goal, GOALS)
+    # A member's exact name comes first, so that one called Win can be kept alive.
+    member = goal not in GOALS and goal in arena.scenario.labels(own)
+    goal = Measures(arena, own).name(goal, () if member else GOALS)
     usual = FIGHTS * _SMALL // max(len(arena.agents), _SMALL)
     fights = check_fights(usual if fights is None else fights, MAX_FIGHTS)
     candidates = Candidates(setting.example(), own)
@@ -256,4 +274,5 @@ def tactics(
         plans=rows,
         mix=shares,
         mix_value=value,
+        typical={name_of(plan): race.typical(plan) for plan in ranked},
     )

@@ -207,3 +207,24 @@ def test_a_sweep_changes_only_the_named_side_of_a_mirror():
 
 def test_a_sweep_may_remove_a_member_whom_an_unused_plan_names():
     assert len(sweep("doorway", {"party.Knight.count": [0, 1]}, fights=5).points) == 2
+
+
+def test_a_plan_may_be_called_human_and_a_member_win():
+    party = [{"name": "Win", "at": [0, 0], "health": 6}, {"name": "Bo", "at": [0, 1], "health": 6}]
+    plans = [{"name": "Human", "side": "party", "orders": [{"do": "flee", "who": "Win"}]}]
+    setting = scenario(party, [{"at": [8, 4], "health": 6}], plans=plans)
+    study = tactics(setting, goal="Win", fights=20, seed=0)
+    assert study.goal == "life of Win"
+    assert "Human" in [plan["name"] for plan in study.plans]
+    assert tactics(setting, goal="win", fights=20, seed=0).goal == "win"
+    with pytest.raises(AffrayError, match="thousands of fights"):
+        tactics("duel", against=["human"])
+
+
+def test_a_typical_replay_has_the_median_number_of_survivors():
+    """All but a few fights leave three alive with a rear guard, and none if all stand."""
+    study = tactics("doorway", goal="survivors", plans=["rearguard"], fights=200, seed=0)
+    for plan, survivors in (("rearguard", 3), ("All stand", 0)):
+        *_, last = study.replay(plan).scenes()
+        assert last.beat.phase == "ending"
+        assert sum(pose.fate != "dead" for pose in last.poses[:4]) == survivors
