@@ -19,9 +19,12 @@ from affray.scenarios.arena import check_rounds
 from affray.scenarios.snapshot import Snapshot
 from affray.viewer.board import draw_fight
 from affray.viewer.narration import Narrator
+from affray.viewer.picture import picture
+from affray.viewer.staging import still_of
 from affray.viewer.status import Outcome
+from affray.viewer.window import TILED, Window, tiled
 
-RENDER_MODES = ["ansi"]
+RENDER_MODES = ["human", "rgb_array", "ansi"]
 
 
 def _one_of(option: str, value: Any, known: list[str]) -> None:
@@ -60,6 +63,7 @@ class Described:
         self.arena, self.render_mode = Arena(scenario, slots), render_mode
         self.metadata = {**self.metadata, "name": name}
         self._strict = masked == "raise"
+        self._window = Window(f"Affray: {scenario.name}")
         self.action_names = list(self.arena.action_names)
         self.observation_names = list(self.arena.observation_names)
 
@@ -85,16 +89,26 @@ class Described:
         play.observe_all(fight, state)
         return state
 
+    def _mode(self, asked: str | None) -> str | None:
+        if (mode := asked or self.render_mode) is not None:
+            _one_of("mode", mode, RENDER_MODES)
+        return mode
+
     def _draw_batch(self, fights: list[Any], mode: str | None) -> Any:
-        if (mode or self.render_mode) is None:
-            return None
-        return tuple("\n".join(draw_fight(self.arena, fight)) for fight in fights)
+        match self._mode(mode):
+            case "ansi":
+                return tuple("\n".join(draw_fight(self.arena, fight)) for fight in fights)
+            case "rgb_array":
+                return tuple(np.array(picture(still_of(self.arena, fight))) for fight in fights)
+            case "human":
+                images = [picture(still_of(self.arena, fight)) for fight in fights[:TILED]]
+                self._window.show(tiled(images), self.metadata["render_fps"])
 
     def _refuse_masked(self, agent: str, action: int) -> NoReturn:
         raise AffrayError(f"{agent}: {self.action_names[action]} ({action}) is masked now.")
 
     def close(self, **_: Any) -> None:
-        pass
+        self._window.close()
 
 
 class OneBattle(Described):
@@ -111,7 +125,7 @@ class OneBattle(Described):
         super().__init__(name, scenario, **options)
         self.model = Battle(self.arena, policies, 0, record=self.render_mode is not None)
         self.model.match.seeded = False  # so that copies made before a reset roll their own dice
-        self._playing = False
+        self._playing, self._shown = False, 0
         if max_cycles is not None:
             self.max_cycles = max_cycles
 
@@ -131,19 +145,27 @@ class OneBattle(Described):
     def state(self) -> np.ndarray:
         return self._state_of(self.model.match.fight)
 
-    def render(self, mode: str | None = None) -> str | None:
-        """The latest round in words, then the map."""
-        if (mode or self.render_mode) is None:
-            return None
-        _one_of("mode", mode or self.render_mode, RENDER_MODES)
-        match = self.model.match
-        latest = [event for event in match.events if event.round == match.events[-1].round]
-        told = Narrator(self.arena, match.fight).tell(latest)[1:]
-        return "\n".join([*told, *draw_fight(self.arena, match.fight)])
+    def render(self, mode: str | None = None) -> Any:
+        """A picture, or for `ansi` the latest round in words and then the map."""
+        match, mode = self.model.match, self._mode(mode)
+        if mode == "ansi":
+            latest = [event for event in match.events if event.round == match.events[-1].round]
+            told = Narrator(self.arena, match.fight).tell(latest)[1:]
+            return "\n".join([*told, *draw_fight(self.arena, match.fight)])
+        if mode == "human":
+            self._window.show(self.model.picture(), fps=0)  # no wait: each step has had its time
+        return np.array(self.model.picture()) if mode == "rgb_array" else None
 
     def _begin(self, seed: int | None, options: Any) -> None:
         self.model.reset(seed, snapshot_in(options))
-        self._playing = True
+        self._playing, self._shown = True, 0
+
+    def _watch(self) -> None:
+        """In `human` mode: show every beat that is new since the last step."""
+        recorder = self.model.recorder
+        for scene in recorder.replay().scenes(min(self._shown, len(recorder) - 1)):
+            self._window.show(picture(scene), self.metadata["render_fps"])
+        self._shown = len(recorder)
 
     def _check_playing(self) -> None:
         if not self._playing:
@@ -194,6 +216,8 @@ class ManyAgents(OneBattle):
             {"active": active, "deciding": deciding, "masked_actions": 0}
             for active, deciding in zip(*self._flags.tolist(), strict=True)
         ]
+        if self.render_mode == "human":
+            self._watch()
 
     def _play(self, actions: np.ndarray) -> tuple[float, float, int, int, list[int]] | None:
         """One step: both rewards, the ending, the next decider and whose infos are new.
@@ -207,6 +231,8 @@ class ManyAgents(OneBattle):
             match.fight, actions, self._flags, self._news
         )
         self.model.refresh(ending != 0)
+        if self.render_mode == "human":
+            self._watch()
         changed = []
         for i, active, deciding, masked in self._news[:count].tolist() if count else ():
             masked += self._infos[i]["masked_actions"]

@@ -32,7 +32,7 @@ class SingleEnv(OneBattle, gymnasium.Env):
         self._index = self.arena.agent_number(self.agent)
         self._side = int(self._index in self.arena.members[1])
         self.model.match.seat([self._index])
-        self._compiled = self.model.match.scripted and self.render_mode is None
+        self._scripted = self.model.match.scripted
         self.observation_space = self._new_observation_space()
         self.action_space = self._new_action_space()
 
@@ -58,12 +58,14 @@ class SingleEnv(OneBattle, gymnasium.Env):
         match, i = self.model.match, self._index
         masked = (
             play_around(match.fight, i, action)
-            if self._compiled
+            if self._scripted and not match.recording
             else match.play_around({i: action} if action >= 0 else {})
         )
         self._masked += bool(masked)
         ending = int(match.fight.head["ending"])
         self.model.refresh(ending != 0)
+        if self.render_mode == "human":
+            self._watch()
         return ending
 
     def _observation(self) -> dict[str, np.ndarray]:

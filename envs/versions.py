@@ -14,6 +14,24 @@ from affray.rules.errors import AffrayError
 from affray.scenarios import Scenario, ScenarioLike, load
 
 
+class _WatchedBatchEnv(BatchEnv):
+    """In `human` mode, an env shows every step without being asked."""
+
+    def reset(self, **options: Any) -> Any:
+        result = super().reset(**options)
+        self.render()
+        return result
+
+    def step(self, actions: Any) -> Any:
+        result = super().step(actions)
+        self.render()
+        return result
+
+    def close(self, **options: Any) -> None:
+        self._window.close()
+        super().close(**options)
+
+
 class Version:
     def __init__(self, ruleset: str, number: int, default: str) -> None:
         self.ruleset, self.default = ruleset, default
@@ -50,4 +68,5 @@ class Version:
         return env
 
     def vector_env(self, scenario: ScenarioLike | None = None, **options: Any) -> BatchEnv:
-        return BatchEnv(self.name, self._load(scenario), **options)
+        kind = _WatchedBatchEnv if options.get("render_mode") == "human" else BatchEnv
+        return kind(self.name, self._load(scenario), **options)
