@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
-from affray.cli import fights, questions, research, scenarios  # noqa: F401  (they add the commands)
+from affray.cli import fights, questions, research, scenarios, views  # noqa: F401  (commands)
 from affray.cli.options import app
 from affray.rules.errors import AffrayError
 

@@ -1,0 +1,58 @@
+"""Commands that show a fight."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from affray.cli.options import Scenario, Seed, app
+from affray.rules.errors import AffrayError
+
+
+@app.command()
+def replay(
+    file: Annotated[Path, typer.Argument(help="From `affray fight --replay FILE.json`.")],
+    out: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Write a .html page or a .gif, and do not narrate."),
+    ] = None,
+    rounds: Annotated[int | None, typer.Option(min=1, help="Only this many rounds.")] = None,
+) -> None:
+    """Narrate a saved fight, or make its page or a GIF."""
+    from affray import console
+    from affray.viewer.replay_files import check_replay_target, load_replay, save_replay
+
+    for path in out or ():
+        if check_replay_target(path).suffix.lower() == ".json":
+            raise AffrayError(f"{path}: --out writes a .html page or a .gif.")
+    fight = load_replay(file)
+    if rounds is not None:
+        fight = fight.first_rounds(rounds)
+    for path in out or ():
+        save_replay(fight, path)
+    if not out:
+        console.say(f"{fight.stage.title}: {fight.stage.subtitle}", *fight.narration())
+
+
+@app.command()
+def lab(
+    scenario: Scenario = "skirmish",
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SIDE=POLICY",
+            help="Who plays a side at first; `human` is you. [default: tactician against champion]",
+        ),
+    ] = None,
+    seed: Seed = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8765,
+    browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
+) -> None:
+    """Watch and play fights live in the browser, on this computer only."""
+    from affray import console
+    from affray.console.inputs import Inputs
+    from affray.experiments.lab import Menu, serve
+
+    inputs = Inputs(scenario)
+    menu = Menu(inputs.scenario, inputs.policies(policy), seed)
+    serve(menu, port, browser, lambda url: console.say(f"The lab is at {url}. Ctrl-C stops it."))
