@@ -93,6 +93,12 @@ class _Batch(gymnasium.vector.VectorWrapper):
         self._shelf, self._over = shelf, False
         self._twin: RecordedMatch | None = None
 
+    def __getattr__(self, name: str) -> Any:
+        """`sample_actions`, `action_names` and the rest, as PettingZoo's wrappers pass them on."""
+        if name.startswith("_") or name == "env":
+            raise AttributeError(name)
+        return getattr(self.env, name)
+
     def reset(self, **options: Any) -> Any:
         result: Any = super().reset(**options)
         self._begin(result[-1])

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import unicodedata
 from typing import Any
 
 from PIL import Image, ImageColor, ImageDraw, ImageFont
@@ -14,6 +15,11 @@ Point = tuple[float, float]
 @functools.lru_cache(maxsize=64)
 def _font(size: int) -> Any:
     return ImageFont.load_default(size)
+
+
+def _plain(text: str) -> str:
+    """The font has no accents, and a bare letter reads better than a box."""
+    return "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
 
 
 @functools.cache
@@ -90,14 +96,14 @@ class Pen:
         self.head(at(last), (dx, dy), size, fill)
 
     def width_of(self, text: str, size: float) -> float:
-        return _font(round(size * self._zoom)).getlength(text) / self._zoom
+        return _font(round(size * self._zoom)).getlength(_plain(text)) / self._zoom
 
     def text(
         self, at: Point, text: str, size: float, fill: Any, anchor: str = "lm", bold: bool = False
     ) -> None:
         font = _font(round(size * self._zoom))
         weight = size * self._zoom / 45 * bold  # Pillow's one font has no bold
-        self._draw.text(self._scaled(at)[0], text, fill, font, anchor, stroke_width=weight)
+        self._draw.text(self._scaled(at)[0], _plain(text), fill, font, anchor, stroke_width=weight)
 
     def clipped(self, text: str, size: float, room: float) -> str:
         text = text[: int(room)]

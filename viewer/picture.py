@@ -151,6 +151,7 @@ class _Painter:
             y -= self.grid.cell * 0.4 + stacked[i] * size * 1.3
             stacked[i] += 1
             width = pen.width_of(text, size) + size * 0.7
+            x = min(max(x, width / 2), BOARD_WIDTH - width / 2)
             pen.box(x - width / 2, y - size * 0.6, width, size * 1.2, paint(tone), size * 0.35)
             pen.text((x, y), text, size, paint("paper"), "mm", bold=True)
 

@@ -60,6 +60,9 @@ def _orders(session: Session, scene: Scene, deeds: list[int], can_move: bool) ->
     def choose(i: int) -> Callable[[], None]:
         return functools.partial(session.choose, i)
 
+    with solara.Div(classes=["confirm"]):  # first, so that it stays put from round to round
+        solara.Text("Pick an action, or a dot on the map." if can_move else "Pick an action.")
+        Press(session.step, ["Play these orders"], kind="go")
     for i in line[first : first + _PAGE]:
         member = scene.stage.cast[i]
         name = member.name.removesuffix(f" ({scene.stage.sides[member.side]})")
@@ -74,9 +77,6 @@ def _orders(session: Session, scene: Scene, deeds: list[int], can_move: bool) ->
             kind = "deed chosen" if action == session.orders[session.chosen] else "deed"
             words = session.in_words(session.chosen, action)
             Press(functools.partial(session.order, action), [words], kind=kind)
-    with solara.Div(classes=["confirm"]):
-        solara.Text("Or click a dot on the map, to move." if can_move else "")
-        Press(session.step, ["Play these orders"], kind="go")
 
 
 @solara.component
@@ -104,7 +104,6 @@ def Fight(model: solara.Reactive[Session]) -> None:
             with solara.Div(classes=["aside"]):
                 if session.orders:
                     with solara.Div(classes=["card", "orders"]):
-                        solara.Text("Your orders", classes=["caption"])
                         _orders(session, scene, deeds, bool(moves))
                 with solara.Div(classes=["card"]):
                     solara.Text("Each side's Health, by round", classes=["caption"])

@@ -57,13 +57,23 @@ def test_a_vector_envs_first_fight_is_recorded_as_it_was_played(version, opponen
     env, ends = record_replays(inner, tmp_path), []
     env.reset(seed=1)
     while len(ends) < 3:
-        _, _, terminated, truncated, _ = env.step(inner.sample_actions())
+        _, _, terminated, truncated, _ = env.step(env.sample_actions())
         if terminated[0] or truncated[0]:
             ends.append(inner._batch.column("units")[0][["health", "band"]].tolist())
     for number, expected in enumerate(ends):
         *_, last = load_replay(tmp_path / f"episode-00000{number}.json").scenes()
         assert last.beat.phase == "ending"
         assert [pose[2:4] for pose in last.poses] == expected
+
+
+def test_stable_baselines_can_train_through_it(tmp_path):
+    from affray.envs.sb3 import SB3Env
+
+    env = SB3Env(raw_v0.vector_env("duel", fights=2, max_cycles=1))
+    env.env = record_replays(env.env, tmp_path)
+    env.reset()
+    env.step(np.zeros(4, int))
+    assert ending_of(tmp_path / "episode-000000.json") == (1, ["active", "active"])
 
 
 @pytest.mark.parametrize(

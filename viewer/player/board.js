@@ -132,9 +132,10 @@ function drawMarks(marks, centres) {
   const size = Math.min(Math.max(0.26, 10 / grid.cell), 15 / grid.cell);
   const stacked = {};
   for (const [i, tone, text] of marks) {
-    const [x, middle] = centres[i];
-    const y = middle - 0.4 - (stacked[i] ?? 0) * size * 1.4;
     const width = (pen.measureText(text).width / 20 + 0.7) * size;
+    const x = Math.min(Math.max(centres[i][0], width / 2), columns - width / 2);
+    const top = centres[i][1] < 1 && stacked[i]; // no room above, so the rest go below
+    const y = centres[i][1] + (top ? 0.4 : -0.4) + (top ? 1 : -1) * (stacked[i] ?? 0) * size * 1.4;
     stacked[i] = (stacked[i] ?? 0) + 1;
     box(x - width / 2, y - size * 0.65, width, size * 1.3, colours[tone], size * 0.35);
     write(text, x, y, size, colours.paper);
