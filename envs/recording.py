@@ -84,7 +84,7 @@ class _Single(_OneFight, gymnasium.Wrapper):
 
 
 class _Batch(gymnasium.vector.VectorWrapper):
-    """The first fight is played again beside the batch. The dice are in the state, so both agree."""
+    """The first fight is played again beside the batch, from the same state, dice included."""
 
     unwrapped: Any
 

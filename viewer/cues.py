@@ -71,7 +71,7 @@ class Cues:
 
     @property
     def marks(self) -> list[Mark]:
-        return [Mark(*key, " ".join(words)) for key, words in self._words.items()]
+        return [Mark(*key, ", ".join(words)) for key, words in self._words.items()]
 
     def pose(self, i: int, **changes: Any) -> None:
         if (pose := self._poses[i]._replace(**changes)) != self._poses[i]:

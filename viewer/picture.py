@@ -147,7 +147,7 @@ class _Painter:
     def marks(self, centres: list[Point]) -> None:
         pen, size, stacked = self.pen, min(max(self.grid.cell * 0.28, 11), 16), Counter[int]()
         for i, tone, text in self.beat.marks:
-            text, (x, y) = text[:24], centres[i]
+            text, (x, y) = text[:32], centres[i]
             y -= self.grid.cell * 0.4 + stacked[i] * size * 1.3
             stacked[i] += 1
             width = pen.width_of(text, size) + size * 0.7
