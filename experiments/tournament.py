@@ -126,15 +126,24 @@ def _flat(result: Pairing | Standing) -> dict[str, Any]:
     return flat
 
 
+def _field(policies: Sequence[PolicyLike] | None) -> list[PolicyLike]:
+    """Nobody, or one policy alone, is joined by the scripts."""
+    if policies is None:
+        return list(SCRIPTS)
+    if isinstance(policies, str) or not isinstance(policies, Sequence) or not policies:
+        raise AffrayError("A tournament needs a list of one or more policies.")
+    if len(policies) > 1:
+        return list(policies)
+    alone = resolve(policies[0])
+    return [policies[0], *(name for name in SCRIPTS if resolve(name) != alone)]
+
+
 def total_fights(policies: Sequence[PolicyLike] | None, fights: int) -> int:
     """What the numbers given to `progress` add up to."""
-    return math.perm(len(SCRIPTS if policies is None else policies), 2) * fights
+    return math.perm(len(_field(policies)), 2) * fights
 
 
-def _entrants(policies: Sequence[PolicyLike] | None) -> dict[str, Any]:
-    policies = list(SCRIPTS) if policies is None else policies
-    if isinstance(policies, str) or not isinstance(policies, Sequence) or len(policies) < 2:
-        raise AffrayError("A tournament needs a list of two or more policies.")
+def _entrants(policies: list[PolicyLike]) -> dict[str, Any]:
     entrants: dict[str, Any] = {}
     for number, given in enumerate(policies):
         policy = resolve(given)
@@ -194,10 +203,10 @@ def tournament(
     exploit: bool = True,
     progress: Callable[[int], object] | None = None,
 ) -> Standings:
-    """Each seating plays the fights that `simulate` would. The default is all of the scripts."""
+    """Each seating plays the fights that `simulate` would."""
     arena, executor = Arena(scenario), executor or Executor()
     seed, fights = executor.seed(seed), check_fights(fights, MAX_FIGHTS)
-    entrants = _entrants(policies)
+    entrants = _entrants(_field(policies))
     names, players, n = list(entrants), list(entrants.values()), len(entrants)
 
     def batch(*seated: int) -> Batch:

@@ -109,11 +109,18 @@ def test_the_six_scripts_give_the_same_standings_on_any_number_of_threads():
         assert standings.table().loc[name, "payoff"] == pytest.approx(mean)
 
 
+@pytest.mark.parametrize(("alone", "entrants"), [(idler("idle"), 7), (" Focus", 6)])
+def test_one_policy_alone_meets_every_other_script(alone, entrants):
+    told = []
+    assert len(play(one_blow(), [alone], 2, progress=told.append).policies) == entrants
+    assert sum(told) == total_fights([alone], 2)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"policies": ["focus"]}, "two or more"),
-        ({"policies": "focus"}, "two or more"),
+        ({"policies": []}, "one or more"),
+        ({"policies": "focus"}, "one or more"),
         ({"policies": ["focus", "Human"]}, "cannot enter"),
         ({"policies": ["focus", " FOCUS"]}, "'focus' is entered twice"),
         ({"policies": [idler("idle")] * 2}, "'idle' is entered twice"),
