@@ -6,7 +6,14 @@ from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
 from pydantic._internal._model_construction import ModelMetaclass
 
 from affray.rules.errors import AffrayError, suggestion
@@ -15,15 +22,16 @@ Spread: TypeAlias = int | tuple[int, int]
 
 
 def keyword(text: str) -> str:
-    """Letter case, dots, and spaces or hyphens for underscores, make no difference to a name."""
-    return re.sub(r"[\s_-]+", "_", text.strip().casefold().replace(".", ""))
+    """Letter case and width, dots, and spaces or hyphens for underscores, make no difference."""
+    plain = unicodedata.normalize("NFKC", text).strip().casefold()
+    return re.sub(r"[\s_-]+", "_", plain.replace(".", ""))
 
 
 def keywords(table: Mapping[Any, Any]) -> dict[str, Any]:
     result: dict[str, Any] = {}
     for key, value in table.items():
         if keyword(str(key)) in result:
-            raise ValueError(f"{key!r} is given twice. Keep one.")
+            raise ValueError(f"{key!r:.60} is given twice. Keep one.")
         result[keyword(str(key))] = value
     return result
 
@@ -32,7 +40,7 @@ def look_up(name: Any, known: Iterable[str], what: str) -> str:
     """The known name that this one means."""
     names = {keyword(option): option for option in known}
     if not isinstance(name, str) or keyword(name) not in names:
-        raise AffrayError(f"{name!r} is not {what}. {suggestion(name, names.values())}")
+        raise AffrayError(f"{name!r:.60} is not {what}. {suggestion(name, names.values())}")
     return names[keyword(name)]
 
 
@@ -41,9 +49,9 @@ def whole_number(value: Any, low: int, high: int) -> int:
     if spelt_out or (isinstance(value, float) and value.is_integer()):
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, int | np.integer):
-        raise ValueError(f"{value!r} is not a whole number. Use one from {low} to {high}.")
+        raise ValueError(f"{value!r:.60} is not a whole number. Use one from {low} to {high}.")
     if not low <= value <= high:
-        raise ValueError(f"{value} is out of range. Use a number from {low} to {high}.")
+        raise ValueError(f"{value!s:.60} is out of range. Use a number from {low} to {high}.")
     return int(value)
 
 
@@ -59,7 +67,7 @@ def spread(low: int, high: int) -> PlainValidator:
             return whole_number(value, low, high)
         ends = [whole_number(end, low, high) for end in value]
         if len(ends) != 2 or ends[0] > ends[1]:
-            raise ValueError(f"{ends} is not a range. Write [least, most].")
+            raise ValueError(f"{ends!s:.60} is not a range. Write [least, most].")
         return ends[0], ends[1]
 
     return PlainValidator(read)
@@ -69,9 +77,29 @@ def ends(value: Spread) -> tuple[int, int]:
     return value if isinstance(value, tuple) else (value, value)
 
 
-def listed(value: Any) -> Any:
+def _listed(value: Any) -> Any:
     """One value stands for a list of one."""
     return value if isinstance(value, list | tuple) else [value]
+
+
+def at_most(most: int) -> BeforeValidator:
+    """Counted first, because reading every entry of a runaway list would take seconds."""
+
+    def count(value: Any) -> Any:
+        if isinstance(value, list | tuple | Mapping) and len(value) > most:
+            raise ValueError(f"there are {len(value)}. The most is {most}.")
+        return value
+
+    return BeforeValidator(count)
+
+
+def check_format(value: Any, newest: int) -> None:
+    try:
+        version = whole_number(value, 1, 999)
+    except ValueError:
+        raise ValueError(f"format: {value!r:.60} is not a version. Write {newest}.") from None
+    if version > newest:
+        raise ValueError(f"format: {version} is newer than {newest}. Upgrade Affray.")
 
 
 def choice(*options: str) -> PlainValidator:
@@ -80,26 +108,30 @@ def choice(*options: str) -> PlainValidator:
 
 def _label(value: Any) -> str:
     if not isinstance(value, str) or not 0 < len(value.strip()) <= 200:
-        raise ValueError(f"{str(value)[:40]!r} must be text in quotes, of 1 to 200 characters.")
+        raise ValueError(f"{str(value)[:40]!r:.60} must be text in quotes, of 1 to 200 characters.")
     text = unicodedata.normalize("NFC", value.strip())
     if any(unicodedata.category(character) in ("Cc", "Zl", "Zp") for character in text):
-        raise ValueError(f"{text!r} holds a line break or a control character. Remove it.")
+        raise ValueError(f"{text!r:.60} holds a line break or a control character. Remove it.")
     return text
 
 
 def _point(value: Any) -> tuple[int, int]:
     if not isinstance(value, list | tuple) or len(value) != 2:
-        raise ValueError(f"{value!r} is not a cell. Write [column, row], from [0, 0] at top left.")
+        raise ValueError(
+            f"{value!r:.60} is not a cell. Write [column, row], from [0, 0] at top left."
+        )
     return whole_number(value[0], 0, 9999), whole_number(value[1], 0, 9999)
 
 
 def _zone(value: Any) -> tuple[tuple[int, int], tuple[int, int]]:
     if not isinstance(value, list | tuple) or len(value) != 2 or isinstance(value[0], int):
-        raise ValueError(f"{value!r} is not a zone. Write two corners, as in [[0, 0], [2, 5]].")
+        raise ValueError(f"{value!r:.60} is not a zone. Write two corners, as in [[0, 0], [2, 5]].")
     (left, right), (top, bottom) = map(sorted, zip(*map(_point, value), strict=True))
     return (left, top), (right, bottom)
 
 
+BY_KEYWORD = BeforeValidator(lambda value: keywords(value) if isinstance(value, Mapping) else value)
+LISTED = BeforeValidator(_listed)
 Label = Annotated[str, PlainValidator(_label)]
 Point = Annotated[tuple[int, int], PlainValidator(_point)]
 Zone = Annotated[tuple[tuple[int, int], tuple[int, int]], PlainValidator(_zone)]
@@ -111,13 +143,13 @@ def explain(error: ValidationError, data: Any) -> str:
     for step in first["loc"]:
         if place.endswith(".members"):
             owner = ""  # or a member with no name would go by its side's
-        place += f"[{step}]" if isinstance(step, int) else f".{step}"
+        place += f"[{step}]" if isinstance(step, int) else f".{repr(step)[1:-1]:.60}"
         if isinstance(data, Mapping):
             data = {keyword(str(key)): value for key, value in data.items()}.get(str(step))
         else:
             data = data[step] if isinstance(data, list) and isinstance(step, int) else None
         if isinstance(data, Mapping) and isinstance(data.get("name"), str):
-            owner = f" ({data['name'][:40]!r})"
+            owner = f" ({data['name'][:40]!r:.60})"
     typed = f"{first['input']!r:.40}"
     cause = {
         "value_error": first["msg"].removeprefix("Value error, "),
@@ -155,7 +187,7 @@ class Table(BaseModel, metaclass=_OneMessage):
         data = cls.expand(keywords(data) if isinstance(data, Mapping) else data)
         for key in data if isinstance(data, dict) else ():
             if key in cls.elsewhere:
-                raise ValueError(f"{key!r} belongs {cls.elsewhere[key]}.")
+                raise ValueError(f"{key!r:.60} belongs {cls.elsewhere[key]}.")
             if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}. {suggestion(key, cls.model_fields)}")
+                raise ValueError(f"unknown key {key!r:.60}. {suggestion(key, cls.model_fields)}")
         return data

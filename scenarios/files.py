@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -10,7 +11,7 @@ from pydantic import ValidationError
 
 from affray.rules.errors import AffrayError, suggestion
 from affray.scenarios.fields import explain, keyword, look_up
-from affray.scenarios.roster import Roster
+from affray.scenarios.roster_file import Roster
 from affray.scenarios.schema import RULESETS, Scenario
 from affray.scenarios.text import read_text
 
@@ -27,7 +28,7 @@ def bundled_names() -> list[str]:
 def starter(ruleset: str) -> str:
     """The text of a commented file to start from."""
     name = look_up(ruleset, RULESETS, "a rule set")
-    return (BUNDLED.parent / "library" / f"{name}-starter.toml").read_text()
+    return (BUNDLED.parent / "library" / f"{name}-starter.toml").read_text(encoding="utf-8")
 
 
 def write_starter(path: Path, ruleset: str) -> Path:
@@ -44,10 +45,16 @@ def write_starter(path: Path, ruleset: str) -> Path:
 
 
 def _parse(path: Path) -> dict[str, Any]:
+    text = read_text(path, MAX_BYTES)
     try:
-        return tomllib.loads(read_text(path, MAX_BYTES))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise AffrayError(f"{path}: this is not valid TOML: {error}.") from None
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        message = f"{path}: this is not valid TOML: {error!s:.200}."
+        if at := re.search(r"\(at line ([0-9]+), column [0-9]+\)$", str(error)):
+            # Escaped, because the cause is often a no-break space or a curly quote.
+            line = text.split("\n")[int(at[1]) - 1].strip(" \t\r")
+            message += f" That line is {line!a:.100}"
+        raise AffrayError(message) from None
 
 
 def roster_files(scenario: str) -> dict[int, Path]:
@@ -110,7 +117,7 @@ def load(scenario: ScenarioLike) -> Scenario:
         return _bundled(scenario.strip().lower())
     path = Path(scenario)
     if not os.path.exists(path):
-        nearby = [str(file) for file in path.parent.glob("*.toml")]
+        nearby = list(map(str, path.parent.glob("*.toml"))) if os.path.isdir(path.parent) else []
         known = nearby if path.suffix and nearby else bundled_names() + nearby
         raise AffrayError(f"{path}: no such file or bundled scenario. {suggestion(path, known)}")
     return _read(path)

@@ -38,7 +38,7 @@ def _rows(value: Any) -> tuple[str, ...]:
 
 def _size(value: Any) -> tuple[int, int]:
     if not isinstance(value, list | tuple) or len(value) != 2:
-        raise ValueError(f"{value!r} is not a size. Write [columns, rows].")
+        raise ValueError(f"{value!r:.60} is not a size. Write [columns, rows].")
     return whole_number(value[0], 1, MAX_MAP), whole_number(value[1], 1, MAX_MAP)
 
 

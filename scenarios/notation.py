@@ -5,6 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import PlainSerializer, PlainValidator
 
+from affray.rules.errors import AffrayError
 from affray.rules.fight import MAX_DICE_TERMS
 
 MAX_COUNT, MAX_SIDES, MAX_PLUS = 50, 100, 1000
@@ -31,7 +32,7 @@ class Dice(NamedTuple):
 def read_dice(value: Any) -> Dice:
     text = str(value).strip().lower().replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
     if len(text) > 80 or not re.fullmatch(rf"[+-]?\s*{_TERM}(?:\s*[+-]\s*{_TERM})*", text):
-        raise ValueError(f'{value!r:.40} is not dice. Write, for example, "1d8+1", "d6" or "3".')
+        raise AffrayError(f'{value!r:.40} is not dice. Write, for example, "1d8+1", "d6" or "3".')
     terms, plus = [], 0
     for sign, count, sides, flat in re.findall(rf"([+-]?)\s*{_TERM}", text):
         if flat:
@@ -40,9 +41,9 @@ def read_dice(value: Any) -> Dice:
             terms.append((int(sign + (count or "1")), int(sides)))
     fits = all(1 <= abs(count) <= MAX_COUNT and 1 <= sides <= MAX_SIDES for count, sides in terms)
     if not fits or len(terms) > MAX_DICE_TERMS or abs(plus) > MAX_PLUS:
-        raise ValueError(
-            f"{value!r} is out of range. Use up to {MAX_DICE_TERMS} terms of 1 to {MAX_COUNT} dice"
-            f" with 1 to {MAX_SIDES} sides, and add at most {MAX_PLUS}."
+        raise AffrayError(
+            f"{value!r:.60} is out of range. Use up to {MAX_DICE_TERMS} terms of 1 to"
+            f" {MAX_COUNT} dice with 1 to {MAX_SIDES} sides, and add at most {MAX_PLUS}."
         )
     return Dice(tuple(terms), plus)
 

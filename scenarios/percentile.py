@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import AfterValidator, model_validator
 
 from affray.rules.errors import suggestion
 from affray.rules.percentile import PercentileFight
@@ -17,15 +17,16 @@ from affray.rules.percentile.sheet import (
     dies_at,
     max_hit_points,
 )
-from affray.rules.terms import NOBODY
+from affray.rules.terms import MAX_CARDS, NOBODY
 from affray.scenarios.fields import (
+    BY_KEYWORD,
+    LISTED,
     Label,
     Spread,
+    at_most,
     choice,
     ends,
     keyword,
-    keywords,
-    listed,
     spread,
     whole,
 )
@@ -43,11 +44,15 @@ from affray.scenarios.sheets import (
     kinds,
 )
 
+MAX_RATING = 999  # of STR, CON, SIZ or a skill
+MAX_DEX = 200
+MAX_HP = max_hit_points(MAX_RATING, MAX_RATING)
+MAX_AMMO, MAX_SPARE = 1000, 10_000
 SKILLS = [skill.word for skill in Skill]
 _FIRST_SKILL = UNIT.fields["skills"][1] // 4  # type: ignore[index]
 
 SkillName = Annotated[Label, AfterValidator(keyword)]
-Characteristic = Annotated[Spread, spread(1, 999)]
+Characteristic = Annotated[Spread, spread(1, MAX_RATING)]
 Attacks = Annotated[int, whole(1, 10)]
 
 
@@ -65,12 +70,12 @@ class Ranged(Gear):
     range: Annotated[int, whole(1, MAX_MAP)]
     skill: SkillName = "firearms"
     firearm: bool = False
-    ammo: Annotated[int, whole(0, 1000)] = UNLIMITED_AMMO
-    capacity: Annotated[int, whole(1, 1000)] = 0
+    ammo: Annotated[int, whole(0, MAX_AMMO)] = UNLIMITED_AMMO
+    capacity: Annotated[int, whole(1, MAX_AMMO)] = 0
     attacks_per_round: Attacks = 1
     malfunction: Annotated[int, whole(1, 100)] = NEVER_JAMS
     extreme_range: bool = True
-    spare: Annotated[int, whole(0, 10_000)] = 0
+    spare: Annotated[int, whole(0, MAX_SPARE)] = 0
 
     @model_validator(mode="after")
     def _ammo_fits(self) -> Self:
@@ -114,18 +119,15 @@ class PercentileSheet(Sheet):
     ruleset, required = "percentile", ("str", "con", "siz", "dex")
     con: Characteristic = 1
     siz: Characteristic = 1
-    dex: Annotated[Spread, spread(1, 200)] = 1
-    hp: Annotated[Spread, spread(-998, 199)] | None = None
+    dex: Annotated[Spread, spread(1, MAX_DEX)] = 1
+    hp: Annotated[Spread, spread(dies_at(MAX_RATING) + 1, MAX_HP)] | None = None
     speed: Annotated[Spread, spread(0, PercentileFight.TOP_SPEED)] = 4
-    skills: Annotated[
-        Mapping[SkillName, Annotated[Spread, spread(0, 999)]],
-        BeforeValidator(lambda value: keywords(value) if isinstance(value, Mapping) else value),
-    ] = {}
-    armor: Annotated[tuple[Armor, ...], BeforeValidator(listed)] = ()
+    skills: Annotated[Mapping[SkillName, Annotated[Spread, spread(0, MAX_RATING)]], BY_KEYWORD] = {}
+    armor: Annotated[tuple[Armor, ...], LISTED] = ()
     melee: Melee | None = None
     ranged: Ranged | None = None
     damage_bonus: DiceField | None = None
-    cards: tuple[PercentileCard, ...] = ()
+    cards: Annotated[tuple[PercentileCard, ...], at_most(MAX_CARDS), LISTED] = ()
     str: Characteristic = 1
 
     @model_validator(mode="after")
@@ -177,7 +179,7 @@ class PercentileRules(Rules):
     initiative: Annotated[str, choice("roll", "margin")] = "roll"
     defense: Annotated[str, choice("any-success", "match-degree")] = "any-success"
     damage_bonus: Annotated[str, choice("critical", "melee")] = "critical"
-    chase_skills: Annotated[tuple[SkillName, ...], BeforeValidator(listed)] = ("athletics",)
+    chase_skills: Annotated[tuple[SkillName, ...], LISTED] = ("athletics",)
 
     def switches(self, index: Index, sheets: list[PercentileSheet]) -> dict[str, int]:
         index.skills = self._number_skills(sheets)

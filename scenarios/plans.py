@@ -3,16 +3,16 @@
 import re
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import BeforeValidator, PlainValidator, model_validator
+from pydantic import PlainValidator, model_validator
 
 from affray.rules.fight import MAX_ORDERS
 from affray.scenarios.fields import (
+    LISTED,
     Label,
     Point,
     Table,
     choice,
     keyword,
-    listed,
     look_up,
     whole,
     whole_number,
@@ -48,7 +48,7 @@ class Trigger(Table):
 
 
 class Order(Table):
-    who: Annotated[tuple[Label, ...], BeforeValidator(listed)] = ()
+    who: Annotated[tuple[Label, ...], LISTED] = ()
     do: Annotated[str, choice(*DEEDS)]
     target: Label = "best"
     at: Point | None = None
@@ -92,23 +92,25 @@ def members_named(scenario: "Scenario", side: int, name: str) -> list[int]:
 def orders_by_member(scenario: "Scenario", plan: Plan) -> tuple[int, list[list[Order]]]:
     """The plan's side, and each of its members' orders. It raises if the plan does not fit."""
     side = scenario.side_names.index(look_up(plan.side, scenario.side_names, "a side"))
-    own = _aliases(scenario, side)
+    own, foes, ground = (
+        _aliases(scenario, side),
+        _aliases(scenario, 1 - side),
+        scenario.map.ground(),
+    )
     orders: list[list[Order]] = [[] for _ in scenario.labels(side)]
     for order in plan.orders:
         if order.at:
-            open_cell(scenario.map.ground(), order.at, "at")
+            open_cell(ground, order.at, "at")
         if order.thing:
             look_up(order.thing, [thing.name for thing in scenario.things], "a thing on the map")
         if keyword(order.target) not in PRIORITIES:
-            look_up(
-                order.target, [*PRIORITIES, *_aliases(scenario, 1 - side)], "a priority or a foe"
-            )
+            look_up(order.target, [*PRIORITIES, *foes], "a priority or a foe")
         if order.do == "surrender" and scenario.ruleset != "raw":
             raise ValueError("the percentile system has no surrender.")
         what = f"a member of {scenario.side_names[side]}"
         named = {k for who in order.who for k in own.get(who) or own[look_up(who, own, what)]}
         for k in named or range(len(orders)):
             orders[k].append(order)
-    if max(map(len, orders)) >= MAX_ORDERS:
-        raise ValueError(f"a member may have at most {MAX_ORDERS - 1} orders.")
+            if len(orders[k]) == MAX_ORDERS:
+                raise ValueError(f"a member may have at most {MAX_ORDERS - 1} orders.")
     return side, orders

@@ -7,20 +7,31 @@ from pydantic import PlainValidator, model_validator
 
 from affray.rules.raw import RawFight
 from affray.rules.raw.sheet import ARMOR_CLASS, DAMAGES, UNARMED, Stat
-from affray.rules.terms import NOBODY
-from affray.scenarios.fields import Spread, choice, ends, look_up, spread, whole, whole_number
+from affray.rules.terms import MAX_CARDS, NOBODY
+from affray.scenarios.fields import (
+    LISTED,
+    Spread,
+    at_most,
+    choice,
+    ends,
+    look_up,
+    spread,
+    whole,
+    whole_number,
+)
 from affray.scenarios.maps import MAX_MAP
 from affray.scenarios.notation import Dice
 from affray.scenarios.sheets import COMMON_KINDS, Card, Gear, Index, Member, Rules, Sheet, kinds
 
 MAX_HEALTH = 10_000
+MAX_STAT = 20
 STATS = [stat.word for stat in Stat]
 
 
 def _damage(value: Any) -> int:
-    if str(value).strip() not in map(str, DAMAGES):
-        raise ValueError(f"{value!r} is not a R.A.W damage. A weapon deals a flat 2, 4 or 6.")
-    return int(value)
+    if str(value).strip().removesuffix(".0") not in map(str, DAMAGES):
+        raise ValueError(f"{value!r:.60} is not a R.A.W damage. A weapon deals a flat 2, 4 or 6.")
+    return int(float(value))
 
 
 def _armor(value: Any) -> str | int:
@@ -30,7 +41,7 @@ def _armor(value: Any) -> str | int:
 
 
 Damage = Annotated[int, PlainValidator(_damage)]
-StatValue = Annotated[Spread, spread(-20, 20)]
+StatValue = Annotated[Spread, spread(-MAX_STAT, MAX_STAT)]
 
 
 class RawMelee(Gear):
@@ -68,7 +79,7 @@ class RawSheet(Sheet):
     melee: RawMelee | None = None
     ranged: RawRanged | None = None
     chase_stat: Annotated[str, choice(*STATS)] | None = None
-    cards: tuple[RawCard, ...] = ()
+    cards: Annotated[tuple[RawCard, ...], at_most(MAX_CARDS), LISTED] = ()
 
     @model_validator(mode="after")
     def _health_fits(self) -> Self:

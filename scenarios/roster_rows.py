@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from affray.rules.errors import AffrayError, suggestion
-from affray.scenarios.fields import explain, keyword, look_up
+from affray.scenarios.fields import check_format, explain, keyword, look_up
 from affray.scenarios.percentile import SKILLS, Armor, Melee, PercentileCard, Ranged
 from affray.scenarios.raw import RawCard, RawMelee, RawRanged
 from affray.scenarios.schema import RULESETS
@@ -31,8 +31,11 @@ STATUSES = {
     "escaped": "out: escaped",
     "surrendered": "out: surrendered",
 }
-_ALIASES = {"raw": {"hp": "health", "max_hp": "max_health"}, "percentile": {"health": "hp"}}
-_NOTHING = ("none", "unarmed", "-")
+_ALIASES = {
+    "raw": {"hp": "health", "max_hp": "max_health", "ac": "armor"},
+    "percentile": {"health": "hp"},
+}
+_NOTHING = ("none", "unarmed", "-", "\N{EN DASH}", "\N{EM DASH}")
 _TOTAL = r"(grand_|sub_?)?(totals?|totaal|totale|sum|summe|somme|suma|gesamt|ergebnis):?"
 _NUMBER = r"([+-]?[0-9]{1,9})(?:[.,]00?)?\s*%?"  # 1,000 is left out: it may mean 1 or 1000
 
@@ -74,12 +77,13 @@ def _columns(ruleset: str) -> list[str]:
 
 def column_named(heading: str, ruleset: str) -> str | None:
     name = re.sub(r"^(card|armor)_(?=[0-9])", r"\1", keyword(heading).replace("armour", "armor"))
-    name = _ALIASES[ruleset].get(name, name)
+    name = re.sub(r"^current_(?=(hp|health)$)", "", name)
+    name = "name" if name == "character" else _ALIASES[ruleset].get(name, name)
     if re.sub(r"^(card|armor)[1-9][0-9]?", r"\g<1>1", name) in _columns(ruleset):
         return name
     if ruleset == "percentile" and name.endswith("_skill") and name != "_skill":
         return skill_column(name.removesuffix("_skill"))
-    return None
+    return "notes" if re.match(r"notes[\W_]", name) else None
 
 
 def unknown_column(heading: str, ruleset: str) -> str:
@@ -87,7 +91,7 @@ def unknown_column(heading: str, ruleset: str) -> str:
         if column_named(heading, other):
             return f"it belongs to the {other} rules, and this scenario is {ruleset}."
     fix = suggestion(keyword(heading), _columns(ruleset))
-    return f"no such column, and text of your own goes under `notes`. {fix}"
+    return f"no such column. To keep one of your own, start its heading with `notes`. {fix}"
 
 
 def as_text(text: str) -> str:
@@ -134,10 +138,12 @@ def _library(ruleset: str, shelf: str, name: str, column: str) -> dict[str, Any]
     try:
         return from_library(ruleset, shelf, name)
     except AffrayError as error:
-        skill = (ruleset, shelf) == ("percentile", "melee") and isinstance(_value(name), int)
-        raise CellError(
-            column, "a percentage goes under `melee skill`." if skill else str(error)
-        ) from None
+        cause = str(error)
+        if (ruleset, shelf) == ("percentile", "melee") and isinstance(_value(name), int):
+            cause = "a percentage goes under `melee skill`."
+        elif shelf in ("melee", "ranged"):
+            cause += f" For a weapon of your own, fill in `{shelf} damage` too."
+        raise CellError(column, cause) from None
 
 
 def _pieces(row: Mapping[str, str], shelf: str) -> list[str]:
@@ -170,10 +176,8 @@ def _gear(
         keys |= {k: cells[k] for k in ("damage", "amount") if isinstance(keys.get(k), list)}
         name = row.pop(piece, "")
         if not name and usual and keys and "damage" not in keys:
-            yield (
-                piece,
-                (from_library(ruleset, shelf, usual) if isinstance(usual, str) else usual) | keys,
-            )
+            base = from_library(ruleset, shelf, usual) if isinstance(usual, str) else usual
+            yield piece, base | keys
         elif name.lower() in _NOTHING and not keys:
             yield piece, None
         elif (
@@ -186,11 +190,10 @@ def _gear(
 
 def takes_part(row: Mapping[str, str], ruleset: str) -> bool:
     """The dead and prisoners sit out. So do the unconscious, until they are above 0."""
-    if (version := _value(row.get("format", "1"))) != FORMAT:
-        newer = isinstance(version, int) and version > FORMAT
-        raise CellError(
-            "format", "it is from a newer Affray. Upgrade." if newer else f"write {FORMAT}."
-        )
+    try:
+        check_format(_value(row.get("format", str(FORMAT))), FORMAT)
+    except ValueError as error:
+        raise CellError("format", str(error).removeprefix("format: ")) from None
     if "status" not in row and re.fullmatch(_TOTAL, keyword(row.get("name", ""))):
         raise CellError("name", "this looks like a sum. Delete the row, or give it a `status`.")
     known = [*dict.fromkeys(s.split(": ")[-1] for s in STATUSES.values()), "down", "out"]

@@ -12,8 +12,21 @@ from affray.rules.percentile import PercentileFight
 from affray.rules.raw import RawFight
 from affray.rules.slots import MAX_SIDE
 from affray.rules.terms import MAX_THINGS, Fate
-from affray.scenarios.fields import Label, Point, Table, Zone, choice, ends, keyword, look_up, whole
-from affray.scenarios.maps import Map
+from affray.scenarios.fields import (
+    BY_KEYWORD,
+    Label,
+    Point,
+    Table,
+    Zone,
+    at_most,
+    check_format,
+    choice,
+    ends,
+    keyword,
+    look_up,
+    whole,
+)
+from affray.scenarios.maps import MAX_MAP, Map
 from affray.scenarios.percentile import PercentileMember, PercentileRules
 from affray.scenarios.placement import MIRRORS, place
 from affray.scenarios.plans import Plan, orders_by_member
@@ -47,7 +60,7 @@ class Thing(Table):
     at: Point
     worth: Worth = 0.0
     damage: Damage = 0
-    range: Annotated[int, whole(1, 512)] = 0
+    range: Annotated[int, whole(1, MAX_MAP)] = 0
 
     @classmethod
     def expand(cls, data: Any) -> Any:
@@ -67,13 +80,13 @@ class Thing(Table):
 class Side(Table, Generic[MemberType]):
     elsewhere = {"holds_field": 'under [rules], as holds_field = "the side\'s name"'}  # noqa: RUF012
     name: Label
-    members: tuple[MemberType, ...] = ()
+    members: Annotated[tuple[MemberType, ...], at_most(MAX_SIDE)] = ()
     mirror: Annotated[str, choice(*MIRRORS)] | None = None
     zone: Zone | None = None
     unaware: bool = False
     notice: Annotated[int, whole(0, 32)] = 3
     malice: Worth = 1.0
-    worths: Mapping[FateName, Worth] = {}
+    worths: Annotated[Mapping[FateName, Worth], BY_KEYWORD] = {}
     damage_reward: Worth = 0.0
 
     @property
@@ -108,18 +121,14 @@ class Scenario(Table):
     max_rounds: Annotated[int, whole(1, MAX_ROUNDS)] = 60
     rules: Any = Field(default={}, validate_default=True)
     map: Map
-    things: tuple[Thing, ...] = ()
-    sides: Any
+    things: Annotated[tuple[Thing, ...], at_most(MAX_THINGS)] = ()
+    sides: Annotated[Any, at_most(2)]
     plans: tuple[Plan, ...] = ()
 
     @classmethod
     def expand(cls, data: Any) -> Any:
-        if (
-            isinstance(data, dict)
-            and isinstance(data.get("format"), int)
-            and data["format"] > FORMAT
-        ):
-            raise ValueError(f"format: {data['format']} is newer than {FORMAT}. Upgrade Affray.")
+        if isinstance(data, dict):
+            check_format(data.get("format", FORMAT), FORMAT)  # before any key that it has added
         return data
 
     @field_validator("rules", "sides")
@@ -142,8 +151,6 @@ class Scenario(Table):
                 raise ValueError(f"sides[{s}]: it has {count} members. The most is {MAX_SIDE}.")
             if side.members and not any(map(_starts_conscious, side.members)):
                 raise ValueError(f"sides[{s}]: nobody is sure to start above 0 `hp`.")
-        if len(self.things) > MAX_THINGS:
-            raise ValueError(f"things: there are {len(self.things)}. The most is {MAX_THINGS}.")
         if self.ruleset != "raw" and any(thing.damage for thing in self.things):
             raise ValueError("things: only R.A.W has weapons on the map. Use prizes here.")
         if self.rules.holds_field:

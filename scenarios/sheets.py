@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import PlainValidator, model_validator
 
 from affray.rules.slots import MAX_SIDE
-from affray.rules.terms import MAX_CARDS, Effect, Kind
+from affray.rules.terms import Effect, Kind
 from affray.scenarios.fields import (
     Label,
     Point,
@@ -25,12 +25,14 @@ from affray.scenarios.maps import MAX_MAP
 from affray.scenarios.notation import Dice
 
 MAX_ARCHETYPES = 32
+MAX_USES = 99
 
 
 @functools.cache
 def library(ruleset: str) -> dict[str, dict[str, Any]]:
     """By shelf (creature, melee, ranged, card, armor) and then by name."""
-    return tomllib.loads((resources.files(__package__) / "library" / f"{ruleset}.toml").read_text())
+    path = resources.files(__package__) / "library" / f"{ruleset}.toml"
+    return tomllib.loads(path.read_text(encoding="utf-8"))
 
 
 def from_library(ruleset: str, shelf: str, name: Any) -> dict[str, Any]:
@@ -55,7 +57,7 @@ class Card(Gear):
     shelf = "card"
     name: Label
     effect: Annotated[str, choice(*(effect.word for effect in Effect if effect))]
-    uses: Annotated[int, whole(1, 99)] = 1
+    uses: Annotated[int, whole(1, MAX_USES)] = 1
     range: Annotated[int, whole(0, MAX_MAP)] = 1
     radius: Annotated[int, whole(1, 12)] = 1
 
@@ -114,8 +116,6 @@ class Sheet(Table):
         missing = [key for key in self.required if key not in self.model_fields_set]
         if missing and not getattr(self, "one_of", ()):
             raise ValueError(f"`{missing[0]}` is missing. Add it, or name a `creature`.")
-        if len(self.cards) > MAX_CARDS:
-            raise ValueError(f"it has {len(self.cards)} cards, and the most is {MAX_CARDS}.")
         return self
 
     def numbers(self, index: Index) -> Iterator[tuple[str | int, Spread]]:

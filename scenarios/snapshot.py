@@ -13,7 +13,7 @@ from affray.rules.errors import AffrayError
 from affray.rules.fight import Fight
 from affray.rules.positions import position_of
 from affray.scenarios.arena import Arena
-from affray.scenarios.fields import explain, keywords, look_up, whole_number
+from affray.scenarios.fields import check_format, explain, keywords, look_up
 from affray.scenarios.files import bundled_names, load
 from affray.scenarios.schema import Scenario
 from affray.scenarios.snapshot_percentile import PercentileStage
@@ -62,7 +62,7 @@ class Snapshot:
             data = json.loads(text, object_pairs_hook=_without_repeats)
             if not isinstance(data, dict) or "scenario" not in (data := keywords(data)):
                 raise ValueError('this is not a snapshot, which is { "scenario": ..., ... }.')
-            _check_format(data.pop("format", FORMAT))
+            check_format(data.pop("format", FORMAT), FORMAT)
             scenario = _scenario(data.pop("scenario"))
         except (json.JSONDecodeError, RecursionError) as error:
             raise AffrayError(f"{source}: this is not valid JSON: {error}.") from None
@@ -123,15 +123,6 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise ValueError(f"{key!r:.60} is given twice. Keep one.")
         table[key] = value
     return table
-
-
-def _check_format(value: Any) -> None:
-    try:
-        version = whole_number(value, 1, 999)
-    except ValueError:
-        raise ValueError(f"format: {value!r:.40} is not a version. Write {FORMAT}.") from None
-    if version > FORMAT:
-        raise ValueError(f"format: {version} is newer than {FORMAT}. Upgrade Affray.")
 
 
 def _explain(error: ValidationError, data: Any) -> str:

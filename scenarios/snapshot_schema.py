@@ -3,22 +3,24 @@
 from collections.abc import Mapping
 from typing import Annotated
 
+from affray.rules.fight import MAX_DICE_TERMS
 from affray.rules.percentile import PercentileFight
 from affray.rules.percentile.modifiers import MAX_AIM
 from affray.rules.raw import RawFight
 from affray.rules.slots import MAX_SIDE
-from affray.scenarios.fields import Label, Point, Table, choice, whole
+from affray.rules.terms import MAX_CARDS
+from affray.scenarios.fields import BY_KEYWORD, Label, Point, Table, at_most, choice, whole
 from affray.scenarios.notation import MAX_COUNT, MAX_PLUS, MAX_SIDES
-from affray.scenarios.percentile import SkillName
-from affray.scenarios.raw import MAX_HEALTH
+from affray.scenarios.percentile import MAX_AMMO, MAX_DEX, MAX_HP, MAX_RATING, MAX_SPARE, SkillName
+from affray.scenarios.raw import MAX_HEALTH, MAX_STAT
 from affray.scenarios.schema import MAX_ROUNDS
-from affray.scenarios.sheets import MAX_ARCHETYPES
+from affray.scenarios.sheets import MAX_ARCHETYPES, MAX_USES
 
-MAX_WARD = 3 * MAX_COUNT * MAX_SIDES + MAX_PLUS
+MAX_WARD = MAX_DICE_TERMS * MAX_COUNT * MAX_SIDES + MAX_PLUS
 
 Agent = str
-Stat = Annotated[int, whole(-20, 20)]
-Characteristic = Annotated[int, whole(1, 999)]
+Stat = Annotated[int, whole(-MAX_STAT, MAX_STAT)]
+Characteristic = Annotated[int, whole(1, MAX_RATING)]
 
 
 class Standing(Table):
@@ -31,7 +33,7 @@ class Standing(Table):
     health: int | None = None
     gap: int = 0
     ward: Annotated[int, whole(0, MAX_WARD)] = 0
-    uses: tuple[Annotated[int, whole(0, 99)], ...] | None = None
+    uses: tuple[Annotated[int, whole(0, MAX_USES)], ...] | None = None
     aim: Agent | None = None
 
 
@@ -52,11 +54,11 @@ class RawStanding(Standing):
 
 class PercentileStanding(Standing):
     fate: Annotated[str, choice("active", "down", "dying", "escaped", "dead")] | None = None
-    health: Annotated[int, whole(-(10**6), 199)] | None = None
+    health: Annotated[int, whole(-(10**6), MAX_HP)] | None = None
     gap: Annotated[int, whole(0, len(PercentileFight.band_graph) - 1)] = 0
     aiming: Annotated[int, whole(0, MAX_AIM)] | None = None
-    ammo: Annotated[int, whole(0, 1000)] | None = None
-    spare: Annotated[int, whole(0, 10_000)] | None = None
+    ammo: Annotated[int, whole(0, MAX_AMMO)] | None = None
+    spare: Annotated[int, whole(0, MAX_SPARE)] | None = None
     jammed: bool = False
     moved: bool = False
     acted: bool = False
@@ -70,9 +72,9 @@ class PercentileStanding(Standing):
     fell_in: Annotated[int, whole(0, MAX_ROUNDS)] = 0
     out_cold: bool | None = None
     tended: bool = False
-    skills: Mapping[SkillName, Annotated[int, whole(0, 999)]] = {}
+    skills: Annotated[Mapping[SkillName, Annotated[int, whole(0, MAX_RATING)]], BY_KEYWORD] = {}
     speed: Annotated[int, whole(0, PercentileFight.TOP_SPEED)] | None = None
-    dex: Annotated[int, whole(1, 200)] | None = None
+    dex: Annotated[int, whole(1, MAX_DEX)] | None = None
     con: Characteristic | None = None
     siz: Characteristic | None = None
     str: Characteristic | None = None
@@ -94,7 +96,7 @@ class Attack(Table):
 
     kind: Annotated[str, choice("attack", "shoot", "grapple", "card")]
     target: Agent
-    card: Annotated[int, whole(0, 3)] = 0
+    card: Annotated[int, whole(0, MAX_CARDS - 1)] = 0
 
 
 class Moment(Table):
@@ -106,11 +108,11 @@ class Moment(Table):
 
 class RawMoment(Moment):
     phase: Annotated[str, choice("declare_openly", "declare", "reply")] | None = None
-    combatants: Mapping[Agent, RawStanding] = {}
+    combatants: Annotated[Mapping[Agent, RawStanding], at_most(2 * MAX_SIDE)] = {}
 
 
 class PercentileMoment(Moment):
     order: tuple[Agent, ...] | None = None
     turn: Agent | None = None
     attack: Attack | None = None
-    combatants: Mapping[Agent, PercentileStanding] = {}
+    combatants: Annotated[Mapping[Agent, PercentileStanding], at_most(2 * MAX_SIDE)] = {}

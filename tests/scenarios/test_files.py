@@ -58,6 +58,7 @@ def write(tmp_path, text, encoding="utf-8"):
         CLEAN.replace("\n", "\r\n"),
         unicodedata.normalize("NFD", CLEAN),
         CLEAN.replace('"light"', '" Light "').replace('"orc"', '"ORC"').replace('"raw"', '"R.A.W"'),
+        CLEAN.replace('"orc"', '"\uff4f\uff52\uff43"'),
         CLEAN.replace("health", "Health").replace("max_rounds", "Max-Rounds"),
         CLEAN.replace("= 10", '= "10"').replace("= 20", "= 20.0").replace('"bow"', '"Bow"'),
         CLEAN.replace('["..#.", "o...", "...."]', '"""\n  ..#.  \n  O...\n\n  ....\n"""'),
@@ -103,6 +104,10 @@ def test_a_file_as_people_save_it_is_the_same_scenario(tmp_path, variant):
         ('"foes"', '"Party"', "both are named"),
         ("Zoë", "Zo\\u001b[31m", "control character"),
         ("= 20", "= ", "not valid TOML: Invalid value (at line 2"),
+        ("= 20", "=\u00a020", "That line is 'max_rounds =\\xa020'"),
+        pytest.param("= 20", "= " + "9" * 5000, "not valid TOML", id="endless number"),
+        ("max_rounds = 20", 'format = "2"', "Upgrade Affray"),
+        ('"foes"', '"foes"\nworths = { dead = 0, Dead = 1 }', "'Dead' is given twice"),
     ],
 )
 def test_a_mistake_names_the_file_the_place_and_the_fix(tmp_path, old, new, message):
@@ -118,6 +123,8 @@ def test_files_that_cannot_be_read(tmp_path):
         load(write(tmp_path, "#" * 5_000_000))
     with pytest.raises(AffrayError, match="Did you mean 'skirmish'"):
         load("skirmsh")
+    with pytest.raises(AffrayError, match="no such file"):
+        load("x" * 300 + "/fight.toml")
     with pytest.raises(AffrayError, match="directory"):
         load(tmp_path)
 
@@ -178,6 +185,17 @@ def test_dice_are_read_as_people_type_them(typed, clean, highest):
 def test_what_is_not_dice_is_refused(typed):
     with pytest.raises(ValueError, match=r"not dice|out of range"):
         read_dice(typed)
+
+
+def test_a_name_is_found_however_its_accents_were_typed():
+    member = {"creature": "orc", "zone": [[0, 0], [1, 1]]}
+    arena = Arena(scenario([member], [member], foes_side={"name": "Bête"}))
+    assert arena.side_number(unicodedata.normalize("NFD", "BÊTE")) == 1
+
+
+def test_one_card_needs_no_list_and_a_damage_may_have_a_decimal_point():
+    member = RawMember(health=3, cards="potion", melee={"damage": 4.0})
+    assert ([card.name for card in member.cards], member.melee.damage) == (["potion"], 4)
 
 
 def test_a_misspelled_skill_is_caught():

@@ -43,8 +43,9 @@ def rows_of(path, delimiter=","):
         '\ufeffsep=;\r\nParty;;\r\n;;\r\nNAME ;HP;Reflex;Melee;\r\n\r\n"Zoë";10,0;-1;Sword;\r\n',
         "Health\rname\thealth\treflex\tmelee\tnotes\rZoë\t10.00\t\N{MINUS SIGN}1\tsword\ta, b; c\r",
         'Melee Damage, Name, Health, Reflex, Notes\n4, Zoë, 10, -1, "two\nlines"\n,,,,a remark',
+        "Character,Current HP,Reflex,Melee,Ranged,Notes: player\nZoë,10,-1,\uff53word,\u2013,Sam",
     ],
-    ids=["plain", "excel", "tabs", "typed"],
+    ids=["plain", "excel", "tabs", "typed", "own words"],
 )
 def test_a_roster_reads_the_same_however_it_was_saved(party, text):
     (zoe,) = party(text).sides[0].members
@@ -96,6 +97,9 @@ def test_a_scenario_file_finds_its_roster_beside_it(tmp_path):
 
 MISTAKES = [
     ("raw", "name,helth\nAnn,3", "row 1, column 'helth': no such column.*Did you mean 'health'"),
+    ("raw", "name,Age,hp,Gold,XP", "row 1, column 'Age': .*Also unknown: 'Gold', 'XP'"),
+    ("raw", "hp,melee\n3,flail", "row 2, column 'melee': .*fill in `melee damage`"),
+    ("raw", "hp\n" + "3\n" * 8193, "row 8194: a roster has up to 8192 members"),
     ("raw", "name,dex\nAnn,3", "row 1, column 'dex': it belongs to the percentile rules"),
     ("raw", "name,hp,Health\nAnn,3,4", "row 1, column 'Health': this column is given twice"),
     ("raw", "Title\n\nname,health\nAnn,ten", "row 4, column 'health': 'ten' is not a whole"),
@@ -164,6 +168,13 @@ def test_a_party_carries_its_wounds_and_its_losses_from_fight_to_fight(party, tm
         ("down: dying", "-3", "of E"),
         ("down: dead", "-60", "of F"),
     ]
+
+
+def test_every_column_of_notes_is_carried_forward(party, tmp_path):
+    t = Table(party("notes: player,creature,AC,Notes\nSam,orc,11,limps"))
+    write_roster(t.arena, t.fight, "party", tmp_path / "after.csv", tmp_path / "party.csv")
+    (row,) = rows_of(tmp_path / "after.csv")
+    assert (row["notes"], row["armor"]) == ("Sam; limps", "11")
 
 
 def test_a_prisoner_sits_out(party):
