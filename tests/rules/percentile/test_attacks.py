@@ -165,7 +165,7 @@ def test_p18_armor_comes_off_everything_short_of_a_critical():
 def test_p19_armor_cannot_take_damage_below_zero(armor, damage):
     t = Bout([fighter(0, 0)], [dummy(1, 0, hp=8, armor=armor)])  # hurt, so a gain would show
     t.do(HERO, "attack:0", REGULAR, 5)
-    assert t[FOE].health == 8 - damage
+    assert (t[FOE].health, t[FOE].ward) == (8 - damage, 0)
 
 
 def test_p19_a_negative_roll_heals_nobody():

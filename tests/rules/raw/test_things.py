@@ -118,6 +118,16 @@ def test_whoever_takes_a_melee_weapon_swings_the_better_one(own, found, dealt):
     assert table["foes_0"].health == 10 - dealt
 
 
+@pytest.mark.parametrize(
+    ("found", "kept"), [((2, 9), (4, 6)), ((4, 5), (4, 6)), ((4, 7), (4, 7)), ((6, 3), (6, 3))]
+)
+def test_the_better_bow_has_more_damage_or_else_more_range(found, kept):
+    things = [{"name": "bow", "at": [3, 2], "damage": found[0], "range": found[1]}]
+    table = fight(at(2, ranged=BOW), at(8), things=things)
+    table.play([], party_0="take:0")
+    assert (table["party_0"].ranged, table["party_0"].range) == kept
+
+
 def test_a_bow_from_the_ground_can_be_shot_and_is_no_club():
     things = [{"name": "bow", "at": [3, 2], "damage": 6, "range": 2}]
     table = fight(at(2), [at(5), at(6)], things=things)
