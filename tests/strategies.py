@@ -20,6 +20,14 @@ KINDS = {
 RULESETS = list(KINDS)
 
 
+def entries(value):
+    """Every entry of nested lists and dicts, as what holds it and its key."""
+    for key in value if isinstance(value, dict) else range(len(value)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from entries(value[key])
+
+
 def mostly(usual, rare, odds=5):
     return st.integers(0, odds).flatmap(lambda n: rare if n == odds // 2 + 1 else usual)
 

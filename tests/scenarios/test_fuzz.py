@@ -16,7 +16,7 @@ from affray.scenarios import AffrayError, Arena, Map, Scenario, load
 from affray.scenarios.notation import read_dice
 from affray.scenarios.roster import with_roster
 from affray.scenarios.snapshot import Snapshot
-from tests.strategies import RULESETS
+from tests.strategies import RULESETS, entries
 
 fuzz = settings(max_examples=4 * int(os.environ.get("AFFRAY_EXAMPLES", 30)))
 both = pytest.mark.parametrize("ruleset", RULESETS)
@@ -106,19 +106,12 @@ PUNCTUATION = [*"[]{}\"',;=.#+-%\t\r\n\\", "[[", "1979-05-27", "nan", "true", "9
 TOKENS = TEXT | NUMBERS.map(str) | st.sampled_from(PUNCTUATION) | VALUES.map(json.dumps)
 
 
-def places(value):
-    for key in value if isinstance(value, dict) else range(len(value)):
-        yield value, key
-        if isinstance(value[key], dict | list):
-            yield from places(value[key])
-
-
 @st.composite
 def edited(draw, original):
     """With a value or two replaced, removed or put under another key."""
     data = copy.deepcopy(original)
     for _ in range(draw(st.integers(1, 2))):
-        owner, key = draw(st.sampled_from([*places(data)] or [({"": 0}, "")]))
+        owner, key = draw(st.sampled_from([*entries(data)] or [({"": 0}, "")]))
         edit = draw(st.sampled_from(["replace", "replace", "remove", "add"]))
         if edit == "remove":
             del owner[key]

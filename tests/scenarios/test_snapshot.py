@@ -15,7 +15,7 @@ from affray.rules.positions import position_of
 from affray.scenarios import AffrayError, Arena, load
 from affray.scenarios.snapshot import Snapshot
 from affray.viewer.saving import save_snapshot
-from tests.strategies import RULESETS, scenarios
+from tests.strategies import RULESETS, entries, scenarios
 from tests.table import Table, scenario
 
 # For a longer hunt, set AFFRAY_EXAMPLES, with NUMBA_BOUNDSCHECK=1.
@@ -206,13 +206,6 @@ ALIKE = {
 JUNK = st.sampled_from([None, [], {}, [[]], 1.5, float("nan"), "", -1, True])
 
 
-def leaves(value):
-    for key in value if isinstance(value, dict) else range(len(value)):
-        yield value, key
-        if isinstance(value[key], dict | list):
-            yield from leaves(value[key])
-
-
 @pytest.mark.parametrize("setting", [RAW, PERCENTILE], ids=RULESETS)
 @settings(max_examples=15 * EXAMPLES)
 @given(data=st.data(), seed=st.integers(0, 99))
@@ -227,7 +220,7 @@ def test_an_edit_is_refused_or_plays_soundly(setting, data, seed):
         moment = json.loads(Snapshot.of(table.arena, table.fight).text())
     del moment["scenario"]
     for _ in range(data.draw(st.integers(1, 3))):
-        owner, key = data.draw(st.sampled_from(list(leaves(moment))))
+        owner, key = data.draw(st.sampled_from(list(entries(moment))))
         alike = ALIKE.get(type(owner[key]), JUNK)
         owner[key] = json.loads(json.dumps(data.draw(alike if random.random() < 0.8 else JUNK)))
     try:
