@@ -24,8 +24,11 @@ class RecordedMatch(Match):
         self.recorder.note(self.events)
 
     def reset(self, seed: int | None = None, number: int = 0) -> None:
-        del self.recorder  # so that the set-up is not noted as part of the last fight
-        super().reset(seed, number)
+        last = vars(self).pop("recorder")  # so that the set-up is not noted as part of that fight
+        try:
+            super().reset(seed, number)
+        finally:
+            self.recorder = last  # which goes on if the seed was refused
         self.start_over()
 
     def stand_at(self, position: np.ndarray) -> None:

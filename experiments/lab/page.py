@@ -115,8 +115,8 @@ def page_of(menu: Menu) -> Any:
     def choice(key: str, label: str, values: Any) -> dict[str, Any]:
         return {"type": "Select", "label": label, "value": menu.opening[key], "values": [*values]}
 
+    session = Session.choosing_from(menu)
     choices = {
-        "menu": menu,
         "ground": choice("ground", "Scenario", menu.scenarios),
         "first": choice("first", "First side (human is you)", menu.policies),
         "second": choice("second", "Second side", menu.policies),
@@ -125,7 +125,7 @@ def page_of(menu: Menu) -> Any:
 
     @solara.component
     def Page() -> None:
-        model = solara.use_reactive(solara.use_memo(lambda: Session(menu, **menu.opening), []))
+        model = solara.use_reactive(solara.use_memo(lambda: session(**menu.opening), []))
         with solara.Div():
             solara.Style(_STYLE)
             solara.Title("Affray lab")

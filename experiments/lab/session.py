@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from typing import ClassVar
 
 import mesa
 
@@ -32,14 +33,21 @@ class Session(mesa.Model):
     A step is one beat of the story or, with a side played by hand, all up to its next decision.
     """
 
-    def __init__(self, menu: Menu, ground: str, first: str, second: str, dice: str) -> None:
+    menu: ClassVar[Menu]
+
+    @classmethod
+    def choosing_from(cls, menu: Menu) -> type["Session"]:
+        """Mesa passes a model nothing but plain values, so the menu goes with the class."""
+        return type(cls.__name__, (cls,), {"menu": menu})
+
+    def __init__(self, ground: str, first: str, second: str, dice: str) -> None:
         super().__init__(rng=0)
         self.problem, self.names = "", (first, second)
         self.orders: dict[int, int] = {}  # by combatant, for those whose turn it is
         self.chosen = self._shown = 0
         self.lock = threading.RLock()  # Mesa's Play button steps from another thread
         try:
-            self.dice = _seed(dice)
+            self.dice, menu = _seed(dice), self.menu
             arena = Arena(menu.scenarios[look_up(ground, menu.scenarios, "a scenario here")])
             policies = {
                 side: self._obey if name == YOU else menu.policy(name)

@@ -34,7 +34,7 @@ PATIENCE = 120_000  # ms; the first fight may compile the rules
 
 def session(scenario, **choices):
     menu = Menu(scenario)
-    return Session(menu, **menu.opening | choices)
+    return Session.choosing_from(menu)(**menu.opening | choices)
 
 
 @pytest.mark.parametrize("name", ["skirmish", "shootout"])

@@ -9,8 +9,10 @@ from affray.agents import Battle
 from affray.experiments.fight import Fight
 from affray.policies.match import Match
 from affray.rules.errors import AffrayError
-from affray.scenarios import bundled_names
+from affray.rules.terms import Phase
+from affray.scenarios import bundled_names, load
 from affray.viewer.recorder import Recorder
+from affray.viewer.replay_files import load_replay
 from tests.rules.percentile.bout import HERO, REGULAR, Bout, fighter
 from tests.table import scenario
 
@@ -123,6 +125,32 @@ def test_recording_can_start_stop_and_be_copied_without_changing_the_fight(name)
     assert (type(battle.match), len(battle.match.fight.events)) == (Match, 0)
     with pytest.raises(AffrayError, match="record=True"):
         battle.replay()
+
+
+def test_a_refused_seed_loses_nothing():
+    battle = Battle("duel", seed=0, record=True)
+    battle.step()
+    before = battle.replay()
+    with pytest.raises(AffrayError, match="seed"):
+        battle.reset(-1)
+    assert battle.replay() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "rules", "phase"),
+    [("skirmish", {"declare": "open"}, "declare"), ("brawl", {}, "defend")],
+)
+def test_a_fight_resumed_mid_round_opens_with_what_was_declared(name, rules, phase, tmp_path):
+    battle = Battle(load(name).replace(rules=rules), "aggressive", 0, record=True)
+    while Phase(battle.match.fight.head["phase"]).word != phase:
+        decide(battle)
+    pending, there = battle.scene().beat.arrows[-1], standing(battle)
+    battle.reset(1, battle.snapshot())
+    battle.run_model()
+    battle.save_replay(tmp_path / "fight.json")
+    start, first, *_ = load_replay(tmp_path / "fight.json").beats
+    assert [pose[:5] for pose in start.poses.values()] == there
+    assert pending[1:] in [arrow[1:] for arrow in first.arrows]
 
 
 def test_a_battle_shows_itself_in_a_notebook():
