@@ -92,6 +92,7 @@ class Fight(Terrain):
     PER_SKILL: ClassVar[float]
     PROMPT_FEATURES: ClassVar[int]
     RELATION_FEATURES: ClassVar[int]
+    SIGHTLINES: ClassVar[bool] = False  # whether observations end with them
     ruleset: ClassVar[str]
     band_graph: ClassVar[Any]
     seen: ClassVar[dict[str, float]]

@@ -1,11 +1,13 @@
 """What a combatant sees, as one float32 vector.
 
 In order: the situation, the rule set's own prompt, self, the ally slots, the foe slots, how each
-foe relates to self, cards, things and the ground nearby. Empty slots are zeros.
+foe relates to self, cards, things, the ground nearby and, where a move and a shot share a
+turn, the sightlines. Empty slots are zeros.
 """
 
 import numpy as np
 
+from affray.rules import sightlines
 from affray.rules.effects import card_of
 from affray.rules.endings import is_over, still_active
 from affray.rules.fight import Fight, has_body, is_asked
@@ -22,6 +24,7 @@ from affray.rules.jit import (
     record,
     scale,
 )
+from affray.rules.sightlines import write_sightlines
 from affray.rules.slots import slots_of
 from affray.rules.terms import MAX_CARDS, MAX_SLOTS, MAX_THINGS, NOBODY, Effect, Fate, Phase
 from affray.rules.terrain import AROUND, FAR, N_AROUND, NEAR, SEEN, offset, offsets, way
@@ -40,6 +43,7 @@ BEARING = record("dx dy walk seen", np.float32)
 CARD = record("uses range amount radius skill strike blast heal ward", np.float32)
 THING = record("dx dy walk seen carried worth damage range", np.float32)
 GROUND = offsets(AROUND)
+N_SIGHTLINES = len(sightlines.NAMES)
 
 N_SITUATION, N_BEARING, N_CARD, N_THING = (
     len(names_in(r)) for r in (SITUATION, BEARING, CARD, THING)
@@ -77,7 +81,8 @@ def observation_names(rules: type[Fight], slots: int) -> list[str]:
         *((f"thing:{t}", list(names_in(THING))) for t in range(MAX_THINGS)),
     ]
     names = [f"{group}.{feature}" for group, features in groups for feature in features]
-    return names + [f"ground:{dx},{dy}" for dx, dy in GROUND]
+    names += [f"ground:{dx},{dy}" for dx, dy in GROUND]
+    return names + sightlines.NAMES * rules.SIGHTLINES
 
 
 def state_names(rules: type[Fight], agents: list[str]) -> list[str]:
@@ -182,6 +187,8 @@ def write_observation(fight: Fight, i: int, out: Span) -> None:
     _write_things(fight, side, start, part(out, at, MAX_THINGS * N_THING))
     at += MAX_THINGS * N_THING
     copy(part(out, at, N_AROUND), fight.around, here["window"] * N_AROUND)
+    if fight.SIGHTLINES:
+        write_sightlines(fight, i, part(out, at + N_AROUND, N_SIGHTLINES))
 
 
 @kernel

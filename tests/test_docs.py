@@ -40,7 +40,7 @@ def test_links_lead_somewhere(page):
     ("version", "size"),
     [
         (raw_v0, 16 + 24 + 8 * (2 * 24 + 10) + 116),
-        (percentile_v0, 18 + 40 + 8 * (2 * 40 + 6) + 116),
+        (percentile_v0, 18 + 40 + 8 * (2 * 40 + 6) + 116 + 162),
     ],
 )
 def test_the_observation_has_the_documented_blocks(version, size):

@@ -109,6 +109,7 @@ class PercentileFight(Fight):
     PER_SKILL = PERCENT
     PROMPT_FEATURES = len(names_in(PROMPT))
     RELATION_FEATURES = len(names_in(RELATION))
+    SIGHTLINES = True
     ruleset, band_graph, seen, prompt, relation = "percentile", BANDS, SEEN, PROMPT, RELATION
 
     units = state(UNIT, lambda sizes: sizes.units)

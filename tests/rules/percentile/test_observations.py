@@ -1,7 +1,12 @@
 """What a combatant is told about the question in front of it."""
 
+from itertools import product
+
 import pytest
 
+from affray.policies.match import Match
+from affray.rules.terrain import distance, is_wall, line_is_clear
+from affray.scenarios import Arena
 from tests.rules.percentile.bout import (
     ALLY,
     FAIL,
@@ -86,3 +91,47 @@ def test_both_ends_see_a_chase():
     t.do(HERO, "flee")
     t.do(FOE, "chase:0")
     assert (t.sees(HERO)["foe:0.pursuit"], t.sees(FOE)["foe:0.pursuit"]) == (-1, 1)
+
+
+def test_sightlines_count_the_foes_who_see_each_cell_and_give_the_nearest():
+    rows = ["." * 15, "..#" + "." * 12, "." * 15]
+    t = Bout([fighter(0, 1)], [dummy(4, 1), dummy(0, 2), dummy(14, 1)], rows)
+    names = [
+        f"{plane}:{cell}" for cell in ("0,0", "3,0", "-1,0") for plane in ("exposure", "closeness")
+    ]
+    # Behind the wall only the foe alongside sees it. Past the wall the others do, at 1 and 11.
+    assert read(t, HERO, *names) == [1 / 4, 11 / 8, 2 / 4, 11 / 8, 0, 0]
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("scenario", ["shootout", "rescue", "battlefield"])
+def test_sightlines_agree_with_tracing_each_line(scenario):
+    match = Match(Arena(scenario))
+    arena, fight, cells = match.arena, match.fight, 0
+    match.reset(3)
+    for _ in range(25):
+        for _ in range(len(arena.agents) // 6 + 1):
+            match.step()
+        if match.over:
+            match.reset()
+        i = int(fight.head["decider"])
+        seen = dict(zip(arena.observation_names, match.observe(i, 1)[0][0], strict=True))
+        foes = [match.target(i, f"shoot:{k}") for k in range(arena.slots)]
+        foes = [fight.units[j] for j in foes if j is not None]
+        foes = [foe["cell"] for foe in foes if foe["active"] and not foe["band"]]
+        x, y = arena.point(fight.units[i]["cell"])
+        for dx, dy in product(range(-4, 5), repeat=2):
+            cell = arena.cell(x + dx, y + dy)
+            if (
+                0 <= x + dx < arena.width
+                and 0 <= y + dy < arena.height
+                and not is_wall(fight, cell)
+            ):
+                apart = [
+                    distance(fight, foe, cell) for foe in foes if line_is_clear(fight, foe, cell)
+                ]
+                apart = [far for far in apart if far <= 11]
+                assert seen[f"exposure:{dx},{dy}"] * 4 == len(apart)
+                assert seen[f"closeness:{dx},{dy}"] * 8 == 12 - min(apart, default=12)
+                cells += bool(apart)
+    assert cells > 100
