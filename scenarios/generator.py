@@ -1,0 +1,107 @@
+"""Scenarios drawn at random, of every size and layout, to train a policy that plays them all."""
+
+import random
+from typing import Any
+
+import numpy as np
+
+from affray.scenarios.schema import Scenario
+from affray.scenarios.sheets import library
+
+_SIZES = {1: 6, 2: 10, 3: 16, 4: 20, 5: 18, 6: 10, 7: 5, 8: 5, 12: 5, 24: 2}  # of a side, by weight
+_OUTLIERS = ("dragon", "rat")  # whoever draws one has won or lost already
+
+
+def _map(draw: random.Random, width: int, height: int) -> np.ndarray:
+    """Short walls and cover, kept apart so that there is a way between them."""
+    cells = np.full((height, width), ".")
+    for _ in range(round(width * height * draw.uniform(0, 0.12))):
+        across, down = draw.choice([(1, 1), (1, 1), (2, 1), (1, 2), (1, 2), (3, 1), (1, 3), (2, 2)])
+        x, y = draw.randrange(width - across + 1), draw.randrange(height - down + 1)
+        if (cells[max(y - 1, 0) : y + down + 1, max(x - 1, 0) : x + across + 1] == ".").all():
+            cells[y : y + down, x : x + across] = draw.choice("##o")
+    return cells
+
+
+def _raw_changes(draw: random.Random) -> dict[str, Any]:
+    health = draw.randint(4, 16)
+    changes = {
+        "health": [health, health + 4],
+        "brawn": [0, 3],
+        "reflex": [0, 3],
+        "armor": draw.choice(["none", "light", "medium", "heavy"]),
+    }
+    return {key: value for key, value in changes.items() if draw.random() < 0.3}
+
+
+def _percentile_changes(draw: random.Random) -> dict[str, Any]:
+    changes = {"con": [40, 80], "dex": [7, 18], "armor": draw.randint(0, 3)}
+    return {key: value for key, value in changes.items() if draw.random() < 0.4}
+
+
+def _members(draw: random.Random, ruleset: str, size: int, kinds: list[str]) -> list[Any]:
+    changes = _raw_changes if ruleset == "raw" else _percentile_changes
+    groups = np.bincount([draw.randrange(3) for _ in range(size)]).tolist()
+    return [
+        {"count": count, "one_of": draw.sample(kinds, min(draw.randint(1, 4), len(kinds)))}
+        | changes(draw)
+        for count in groups
+        if count
+    ]
+
+
+def generate(ruleset: str, seed: int) -> Scenario:
+    """One seed always gives the same scenario, which is itself a distribution of fights."""
+    draw = random.Random(f"{ruleset} {seed}")
+    [size] = draw.choices(list(_SIZES), list(_SIZES.values()))
+    other = max(size + draw.choice([-1, 0, 0, 1]), 1)
+    height = draw.randint(5, 12) + size // 4
+    depth = max(draw.randint(2, 3), -(-3 * max(size, other) // height))
+    width = 2 * depth + draw.randint(1, 8 if ruleset == "raw" else 14) + size // 4
+    cells = _map(draw, width, height)
+
+    creatures = library(ruleset)["creature"]
+    kinds = [name for name in creatures if name not in _OUTLIERS]
+    if draw.random() < 0.2:
+        kinds = [name for name in kinds if "ranged" not in creatures[name]]
+    zones = [[[0, 0], [depth - 1, height - 1]], [[width - depth, 0], [width - 1, height - 1]]]
+    sides: list[dict[str, Any]] = [
+        {"name": name, "zone": zone, "members": _members(draw, ruleset, count, kinds)}
+        for name, zone, count in zip(("party", "foes"), zones, (size, other), strict=True)
+    ]
+    mirrored = draw.random() < 0.5
+    if mirrored:
+        cells[:, width // 2 :] = cells[:, ::-1][:, width // 2 :]
+    if upright := draw.random() < 0.25:
+        cells = cells.T
+        for side in sides:
+            side["zone"] = [corner[::-1] for corner in side["zone"]]
+    if mirrored:
+        sides[1] = {"name": "foes", "mirror": "top-bottom" if upright else "left-right"}
+
+    rules: dict[str, Any] = {}
+    if draw.random() < 0.08:
+        draw.choice(sides)["unaware"] = True
+    if draw.random() < 0.05:
+        rules["holds_field"] = draw.choice(sides)["name"]
+    if draw.random() < 0.05 and ruleset == "raw":
+        rules["declare"] = "open"
+    if draw.random() < 0.15:
+        for side in sides:
+            side["malice"] = draw.choice([0.1, 0.5, 1])
+            side["worths"] = {"escaped": draw.choice([0.1, 0.5, 0.9])}
+    open_cells = np.argwhere(cells.T == ".").tolist()
+    prizes = draw.randint(1, 3) if draw.random() < (0.3 if ruleset == "raw" else 0.1) else 0
+    things = [
+        {"name": f"prize {k}", "at": at, "worth": draw.choice([0.25, 0.5])}
+        for k, at in enumerate(draw.sample(open_cells, prizes))
+    ]
+    return Scenario(
+        ruleset=ruleset,
+        name=f"generated {ruleset} {seed}",
+        max_rounds=draw.choice([20, 30, 40, 60]),
+        rules=rules,
+        map={"rows": ["".join(row) for row in cells]},
+        things=things,
+        sides=sides,
+    )
