@@ -10,7 +10,7 @@ from affray.policies.scripted.choosing import any_legal
 from affray.policies.scripted.scripts import play_on, play_step
 from affray.rules.actions import is_legal
 from affray.rules.endings import is_over
-from affray.rules.fight import Fight, is_asked
+from affray.rules.fight import Fight, in_turns, is_asked
 from affray.rules.jit import Span, Term, entry, inlined, nth, part, prefetch, record
 from affray.rules.muster import muster
 from affray.rules.play import write_view
@@ -79,7 +79,7 @@ def step_fights(
             report = part(reports, at, 1)[0]
             report["reward"] = earned[1] if fight.units[row["shown"]]["side"] else earned[0]
             report["rewards"][0], report["rewards"][1] = earned
-            if head["decider"] >= 0 and not is_over(fight):
+            if in_turns(fight) and not is_over(fight):
                 row["shown"] = head["decider"]
             row["masked"] *= int(not fresh)
             i, unit = row["shown"], fight.units[row["shown"]]
@@ -95,6 +95,12 @@ def step_fights(
             mask = part(masks, at * len(fight.actions), len(fight.actions))
             prefetch(part(observations, 0, observations.size), (at + 2) * width, width)
             write_view(fight, i, part(observations, at * width, width), mask)
+
+
+@entry
+def muster_all(batch: Fight, fights: np.ndarray) -> None:
+    for f in fights:
+        muster(nth(batch, f))
 
 
 @entry

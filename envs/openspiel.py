@@ -18,10 +18,10 @@ import numpy as np
 from affray.policies.match import Match
 from affray.rules import dice, play
 from affray.rules.errors import AffrayError, needs_extra
-from affray.rules.fight import Fight
+from affray.rules.fight import Fight, in_turns
 from affray.rules.jit import entry
 from affray.rules.positions import forget_the_past, position_of
-from affray.rules.terms import NOBODY, Kind, has
+from affray.rules.terms import Kind, has
 from affray.scenarios import Arena, Scenario, ScenarioLike, load
 from affray.scenarios.fields import ends
 from affray.viewer.board import draw_fight
@@ -75,7 +75,7 @@ class _Referee:
         self.blank = self._words.tobytes()
         self.match.reset(0)
         self.simultaneous = self.fight.head["asked"] == 0b11
-        self.in_turns = self.fight.head["decider"] != NOBODY
+        self.in_turns = bool(in_turns(self.fight))
         members = 1 if self.in_turns else max(map(len, arena.members))
         self.joint_actions = len(self.menu) ** members
         if self.joint_actions > MAX_JOINT_ACTIONS:

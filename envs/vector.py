@@ -10,7 +10,16 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from affray.envs.base import Described, snapshot_in
-from affray.envs.batch import REPORT, ROW, Work, first_mistake, sample_legal, step_fights
+from affray.envs.batch import (
+    REPORT,
+    ROW,
+    Work,
+    first_mistake,
+    muster_all,
+    sample_legal,
+    step_fights,
+)
+from affray.policies.lockstep import Lockstep, in_lockstep
 from affray.policies.match import Match
 from affray.policies.names import PolicyLike
 from affray.rules import play
@@ -53,7 +62,7 @@ class BatchEnv(Described, VectorEnv):
         scripted = [self.arena.side_number(side) for side in opponents or ()]
         seats = [i for side in range(2) if side not in scripted for i in self.arena.members[side]]
         self._match.seat(seats)
-        self._compiled = self._match.scripted
+        self._compiled, self._batched = self._match.scripted, in_lockstep(self._match)
         self.agents = [self.arena.agents[i] for i in seats]
         self.rows_per_fight = len(seats) if scenario.ruleset == "raw" else 1
         self.fights, self.num_envs = int(fights), int(fights) * self.rows_per_fight
@@ -85,18 +94,19 @@ class BatchEnv(Described, VectorEnv):
 
     @functools.cached_property
     def _workers(self) -> list[Fight]:
-        workers = [self._batch.share() for _ in range(self._threads)]
-        for worker in workers:
-            for name in ("outside", "scripts", "orders"):
-                getattr(worker, name)[:] = getattr(self._match.fight, name)
-        return workers
+        return [self._match.equip(self._batch.share()) for _ in range(self._threads)]
+
+    @functools.cached_property
+    def _lockstep(self) -> Lockstep:
+        return Lockstep(self._match, self._batch)
 
     @functools.cached_property
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self._threads - 1)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k not in ("_workers", "_pool", "_results")}
+        rebuilt = ("_workers", "_lockstep", "_pool", "_results")
+        return {name: value for name, value in vars(self).items() if name not in rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -175,7 +185,11 @@ class BatchEnv(Described, VectorEnv):
     def _step(self, actions: np.ndarray, start: np.ndarray | None = None) -> Any:
         if self._copy or not self._outputs:
             self._allocate()
-        work = _PLAY if self._compiled and start is None else self._play_in_python(actions, start)
+        work = _PLAY if self._compiled and start is None else _REPORT
+        if start is not None or not self._batched:
+            self._play_in_python(actions, start)
+        elif not self._compiled:
+            self._play_in_lockstep(actions.reshape(self.fights, -1))
         self._in_threads(step_fights, work, self._memory, actions, *self._outputs)
         observations, *verdicts, info = self._results
         return observations.copy(), *verdicts, info.copy()
@@ -196,7 +210,19 @@ class BatchEnv(Described, VectorEnv):
         """Gymnasium marks which rows have each key. All rows have all of them."""
         return dict.fromkeys((f"_{key}" for key in _INFO), np.broadcast_to(True, self.num_envs))
 
-    def _play_in_python(self, actions: np.ndarray, start: np.ndarray | None) -> int:
+    def _play_in_lockstep(self, actions: np.ndarray) -> None:
+        """For a trained opponent, which is asked once for all the fights."""
+        memory, lockstep = self._memory, self._lockstep
+        memory["fresh"][:, 0] = fresh = memory["done"][:, 0]
+        muster_all(self._batch, fresh.nonzero()[0])
+        due = (fresh == 0).nonzero()[0]
+        seats = due[:, None], memory["shown"][due]
+        lockstep.choices[seats] = actions[due]
+        lockstep.step(due)
+        memory["masked"][due] += lockstep.choices[seats] != actions[due]
+        lockstep.play_on(np.arange(self.fights))
+
+    def _play_in_python(self, actions: np.ndarray, start: np.ndarray | None) -> None:
         """For a snapshot, or an opponent in Python: each fight passes through one `Match`."""
         match = self._match
         match.seeded = True
@@ -213,7 +239,6 @@ class BatchEnv(Described, VectorEnv):
             masked = match.play_around({} if fresh else dict(zip(seats, chosen, strict=True)))
             rows["masked"] += [i in masked for i in seats]
             self._batch.block[f] = match.fight.block[0]
-        return _REPORT
 
     def _in_threads(self, loop: Callable[..., None], *arguments: Any) -> None:
         if self._threads == 1:

@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from affray.policies.difficulty import Weakened, at_its_best
+from affray.policies.lockstep import Lockstep, in_lockstep
 from affray.policies.match import Match
 from affray.policies.names import name_of
 from affray.policies.plans import Orders
 from affray.policies.scripted.scripts import Script, play_on
 from affray.rules.errors import AffrayError
 from affray.rules.fight import Fight
-from affray.rules.jit import copy, entry, inlined, part, record
+from affray.rules.jit import copy, entry, inlined, nth, part, record
 from affray.rules.muster import muster, seed_fight
 from affray.rules.positions import position_of
 from affray.rules.scores import pay
@@ -48,15 +50,17 @@ class Batch:
     def thread_safe(self) -> bool:
         return all(
             isinstance(policy, Script | Orders) or getattr(policy, "thread_safe", False)
-            for policy in self.match.policies
+            for policy in map(at_its_best, self.match.policies)
         )
 
     def chunks(self) -> range:
         """The first run of each. They depend on the batch alone, so saved ones can be reused."""
         arena = self.match.arena
         size = _EFFORT // (len(arena.agents) * arena.scenario.max_rounds)
-        if not self.match.scripted:
+        if not in_lockstep(self.match):
             size = 1 if self.thread_safe else min(size, 16)
+        elif not self.match.scripted:
+            size //= 10
         return range(self.first, self.first + self.fights, max(min(size, 1 << 14), 1))
 
     @functools.cached_property
@@ -70,6 +74,8 @@ class Batch:
 
 
 def _identity(policy: Any) -> bytes:
+    if isinstance(policy, Weakened):
+        return _identity(policy.policy) + repr(policy.difficulty).encode()
     if isinstance(policy, Script | Orders):
         return repr(policy.plan if isinstance(policy, Orders) else policy).encode()
     try:
@@ -94,6 +100,14 @@ def _tally(fight: Fight, n: int, outcomes: np.ndarray, fates: np.ndarray) -> Non
         fates[n, i] = fight.units[i]["fate"]
 
 
+@inlined
+def _set_up(fight: Fight, seed: np.uint64, number: int, position: np.ndarray) -> None:
+    seed_fight(fight, seed, number)
+    muster(fight)
+    if len(position):
+        copy(position_of(fight), part(position, 0, len(position)), 0)
+
+
 @entry
 def _play(
     fight: Fight,
@@ -104,12 +118,23 @@ def _play(
     fates: np.ndarray,
 ) -> None:
     for n in range(len(outcomes)):
-        seed_fight(fight, seed, first + n)
-        muster(fight)
-        if len(position):
-            copy(position_of(fight), part(position, 0, len(position)), 0)
+        _set_up(fight, seed, first + n, position)
         play_on(fight)
         _tally(fight, n, outcomes, fates)
+
+
+@entry
+def _set_up_all(
+    batch: Fight, count: int, seed: np.uint64, first: int, position: np.ndarray
+) -> None:
+    for n in range(count):
+        _set_up(nth(batch, n), seed, first + n, position)
+
+
+@entry
+def _tally_all(batch: Fight, outcomes: np.ndarray, fates: np.ndarray) -> None:
+    for n in range(len(outcomes)):
+        _tally(nth(batch, n), n, outcomes, fates)
 
 
 def play_chunk(batch: Batch, first: int, count: int) -> Results:
@@ -118,6 +143,13 @@ def play_chunk(batch: Batch, first: int, count: int) -> Results:
     position = np.array([] if batch.position is None else batch.position, np.int64)
     if match.scripted:
         _play(match.fight, np.uint64(batch.seed), first, position, *results)
+        return results
+    if in_lockstep(match):
+        rows = max(count, 1)  # an empty chunk is played to compile
+        fights = match.arena.new_fight(rows)
+        _set_up_all(fights, rows, np.uint64(batch.seed), first, position)
+        Lockstep(match, fights).play_on(np.arange(rows))
+        _tally_all(fights, *results)
         return results
     for n in range(count):
         match.reset(batch.seed, first + n)

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from affray.policies.decision import Action, Decision
+from affray.policies.difficulty import Weakened, at_its_best, spoil
 from affray.policies.names import DEFAULT, SCRIPTS, Policies, Resolved, by_side, script_of
 from affray.policies.plans import Orders
 from affray.policies.scripted.scripts import Script, run_script
 from affray.rules import dice, events, play
 from affray.rules.actions import target_of
 from affray.rules.errors import AffrayError
+from affray.rules.fight import Fight
 from affray.rules.positions import position_of
 from affray.rules.terms import NOBODY
 from affray.scenarios import Arena
@@ -55,8 +57,14 @@ class Match:
         for side, policy in enumerate(self.policies):
             needed = not self.fight.outside[self.arena.members[side]].all()
             self.fight.scripts[side] = script_of(policy) if needed else Script.NONE
-            if isinstance(policy, Orders):
-                policy.install(self.fight)
+            if isinstance(orders := at_its_best(policy), Orders):
+                orders.install(self.fight)
+
+    def equip(self, batch: Fight) -> Fight:
+        """Give other fights the same seating and scripts."""
+        for name in ("outside", "scripts", "orders"):
+            getattr(batch, name)[:] = getattr(self.fight, name)
+        return batch
 
     def sibling(self) -> "Match":
         """Another fight between the same policies."""
@@ -122,6 +130,11 @@ class Match:
     def declare(self, side: int, skip: Container[int] = ()) -> None:
         """Have the side's policy write its choices. Those for `skip` will not be used."""
         policy = self.policies[side]
+        self._ask(at_its_best(policy), side, skip)
+        if isinstance(policy, Weakened):
+            spoil(self.fight, side, float(policy.difficulty))
+
+    def _ask(self, policy: Any, side: int, skip: Container[int]) -> None:
         if isinstance(policy, Script | Orders):
             run_script(self.fight, side, int(script_of(policy)))
             return

@@ -5,21 +5,24 @@ import os
 import pkgutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 from affray.policies.decision import Policy
+from affray.policies.difficulty import Weakened, at_its_best
 from affray.policies.plans import Orders
 from affray.policies.scripted.scripts import Script
+from affray.policies.trained import Champion, Trained
 from affray.rules.errors import AffrayError, suggestion
 from affray.scenarios import Arena, Plan
 from affray.scenarios.fields import keyword
 
 DEFAULT = "tactician"
 SCRIPTS = {script.word: script for script in Script if Script.NONE < script < Script.PLAN}
-BUILT_IN = [*SCRIPTS, "search", "search-uct", "human"]
+BUILT_IN = [*SCRIPTS, "search", "search-uct", "champion", "human"]
 
-PolicyLike: TypeAlias = str | Script | Plan | Orders | Policy
-Resolved: TypeAlias = Script | Orders | Policy
+PolicyLike: TypeAlias = str | os.PathLike[str] | Script | Plan | Orders | Weakened | Policy
+Resolved: TypeAlias = Script | Orders | Weakened | Policy
 Policies: TypeAlias = PolicyLike | Mapping[str, PolicyLike] | None
 
 
@@ -47,8 +50,28 @@ def _misfit(function: Callable[..., object], *arguments: object) -> str:
     return ""
 
 
+def _difficulty(share: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (percent := float(share.rstrip()[:-1])) <= 100:
+            return percent / 100
+    raise AffrayError(f"A difficulty runs from 0% to 100%, not {share!r}.")
+
+
+def _weakened(policy: Resolved | Plan, difficulty: float) -> Resolved | Plan:
+    if isinstance(policy, Weakened):
+        return Weakened(policy.policy, policy.difficulty * difficulty)
+    return policy if difficulty == 1 else Weakened(policy, difficulty)
+
+
 def resolve(policy: PolicyLike, plans: Sequence[Plan] = ()) -> Resolved | Plan:
-    """A built-in name, a plan's, a solution's file, `module:attribute`, or the policy itself."""
+    """A built-in name, a plan's, a file's, `module:attribute`, or the policy itself.
+
+    A name may end in a difficulty, as in `champion@80%`.
+    """
+    if isinstance(policy, os.PathLike):
+        policy = os.fspath(policy)
+    if isinstance(policy, Weakened):
+        return _weakened(resolve(policy.policy, plans), policy.difficulty)
     if isinstance(policy, Script | Plan | Orders):
         return policy
     found: object = policy
@@ -58,7 +81,14 @@ def resolve(policy: PolicyLike, plans: Sequence[Plan] = ()) -> Resolved | Plan:
                 return plan
         if keyword(policy) in SCRIPTS:
             return SCRIPTS[keyword(policy)]
-        if keyword(policy) == "human":
+        if "@" in policy and policy.rstrip().endswith("%"):
+            name, _, share = policy.rpartition("@")
+            return _weakened(resolve(name.strip(), plans), _difficulty(share))
+        if keyword(policy) == "champion":
+            found = Champion()
+        elif policy.lower().endswith(".onnx"):
+            found = Trained.load(policy)
+        elif keyword(policy) == "human":
             found = _imported("affray.policies.human:Human")
         elif keyword(policy.partition("@")[0]) in ("search", "search_uct"):
             from affray.policies.search import Search
@@ -87,6 +117,24 @@ def resolve(policy: PolicyLike, plans: Sequence[Plan] = ()) -> Resolved | Plan:
     return found
 
 
+def _fitted(policy: Resolved | Plan, arena: Arena, side: int) -> Resolved:
+    if isinstance(policy, Weakened):
+        return Weakened(_fitted(policy.policy, arena, side), policy.difficulty)
+    if isinstance(policy, Trained | Champion):
+        return policy.fit(arena)
+    return Orders(arena, side, policy) if isinstance(policy, Plan) else policy
+
+
+def side_of(policy: Resolved | Plan) -> str:
+    """The side that a plan is for. Any other policy plays both, and gives an empty name."""
+    best = at_its_best(policy)
+    return best.side if isinstance(best, Plan) else ""
+
+
+def sides_played(arena: Arena, policy: Resolved | Plan) -> list[str]:
+    return [arena.sides[arena.side_number(side)]] if (side := side_of(policy)) else [*arena.sides]
+
+
 def by_side(arena: Arena, policies: Policies) -> dict[int, Resolved]:
     """One policy for both sides, or a dict from the names of sides to policies."""
     if policies is None:
@@ -96,8 +144,7 @@ def by_side(arena: Arena, policies: Policies) -> dict[int, Resolved]:
     for name, policy in named.items():
         side = arena.side_number(name)
         try:
-            chosen = resolve(policy, arena.scenario.plans)
-            found[side] = Orders(arena, side, chosen) if isinstance(chosen, Plan) else chosen
+            found[side] = _fitted(resolve(policy, arena.scenario.plans), arena, side)
         except AffrayError as error:
             raise AffrayError(f"{arena.scenario.name}, side {arena.sides[side]}: {error}") from None
     return found
@@ -106,6 +153,10 @@ def by_side(arena: Arena, policies: Policies) -> dict[int, Resolved]:
 def name_of(policy: object) -> str:
     if isinstance(policy, Script):
         return policy.word
+    if isinstance(policy, Weakened):
+        return f"{name_of(policy.policy)}@{100 * policy.difficulty:g}%"
+    if isinstance(policy, Plan):
+        return policy.name
     return getattr(policy, "__name__", type(policy).__name__)
 
 

@@ -16,7 +16,7 @@ from numpy.lib.recfunctions import repack_fields
 from affray.policies.decision import Decision
 from affray.policies.joint import new_menus, set_choices
 from affray.rules.errors import AffrayError
-from affray.rules.fight import Fight
+from affray.rules.fight import Fight, in_turns
 from affray.rules.jit import copy, entry, names_in, nth
 from affray.rules.positions import fingerprint, position_of, standardise
 from affray.scenarios import Arena, Scenario
@@ -83,7 +83,7 @@ class SolvedPolicy:
             self._arena, self._spare, self._menus = match.arena, fight.copy(), new_menus(fight)
         side = match.arena.sides.index(decision.side)
         position = self._numbers.get(_locate(self._spare, fight), -1)
-        key = self._key(1 if fight.head["decider"] >= 0 else match.round, position, side)
+        key = self._key(1 if in_turns(fight) else match.round, position, side)
         plays = self._plays[slice(*self._keys.searchsorted((key, key + 1)))]
         if position < 0 or not len(plays) or fight.head["max_rounds"] != self.scenario.max_rounds:
             raise AffrayError(f"This fight has left {self.scenario.name} as it was solved.")

@@ -15,7 +15,7 @@ def suggestion(typed: object, known: Iterable[str]) -> str:
     folded = {name.lower(): name for name in reversed(names)}
     if close := get_close_matches(str(typed).strip().lower()[:200], folded, n=1):
         return f"Did you mean {folded[close[0]]!r}?"
-    return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}."
+    return f"Choose from: {', '.join(names[:30])}{' and more' if len(names) > 30 else ''}."
 
 
 @contextmanager

@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 # Seeded, and with no deadline because a first call compiles.
 settings.register_profile(
     "affray",

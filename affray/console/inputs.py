@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from affray.console import announce_compiling
-from affray.policies.names import resolve
+from affray.policies.names import resolve, side_of
 from affray.rules.errors import AffrayError
-from affray.scenarios import Plan, Scenario, load
+from affray.scenarios import Scenario, load
 from affray.scenarios.fields import look_up
 from affray.scenarios.files import roster_files
 from affray.scenarios.roster import with_roster
@@ -60,7 +60,7 @@ class Inputs:
             side, _, name = option.rpartition("=")
             try:
                 policy = resolve(name, self.scenario.plans)
-                side = side or (policy.side if isinstance(policy, Plan) else "")
+                side = side or side_of(policy)
                 chosen |= dict.fromkeys([look_up(side, both, "a side")] if side else both, policy)
             except AffrayError as error:
                 raise AffrayError(f"{self._source}: --policy {option}: {error}") from None

@@ -33,14 +33,18 @@ def _too_large(arena: Arena, cause: str) -> NoReturn:
     )
 
 
-def check_solvable(arena: Arena) -> None:
-    """What can be seen without compiling anything."""
+def check_zero_sum(arena: Arena) -> None:
     for side in arena.scenario.sides:
         if not side.zero_sum:
             raise Unsolvable(
                 f"{arena.scenario.name} is not zero-sum, so it has no single value. Give"
                 f" {side.name} a `malice` of 1 and no `damage_reward`."
             )
+
+
+def check_solvable(arena: Arena) -> None:
+    """What can be seen without compiling anything."""
+    check_zero_sum(arena)
     if arena.sizes.crowd:
         _too_large(arena, f"a side has more than {MAX_SLOTS} combatants")
 

@@ -13,9 +13,9 @@ from affray.experiments.solver.strategies import Questioner, enter, prefer_attac
 from affray.experiments.solver.values import Play, Sweep, evaluate, expected, new_sweep, spread
 from affray.policies.joint import set_choices
 from affray.policies.match import Match
-from affray.policies.names import PolicyLike, name_of, resolve
+from affray.policies.names import PolicyLike, name_of, resolve, sides_played
 from affray.policies.solved import PLAY, SolvedPolicy
-from affray.scenarios import Arena, Plan, ScenarioLike
+from affray.scenarios import Arena, ScenarioLike
 from affray.viewer.phrases import Phrases
 
 
@@ -202,11 +202,9 @@ class Game:
     def exploit(self, policy: PolicyLike) -> Exploit:
         """Raises `NoOdds` for a policy whose action probabilities cannot be had."""
         resolved = resolve(policy, self.arena.scenario.plans)
-        sides = [resolved.side] if isinstance(resolved, Plan) else self.arena.sides
-        sides = [self.arena.sides[self.arena.side_number(side)] for side in sides]
+        sides = sides_played(self.arena, resolved)
         rewards = {side: self.best_response(resolved, side) for side in sides}
         signs = dict(zip(self.arena.sides, (1, -1), strict=True))
         gains = {side: max(signs[side] * self.value - rewards[side], 0.0) for side in sides}
         name, mean = self.arena.scenario.name, sum(gains.values()) / len(gains)
-        called = resolved.name if isinstance(resolved, Plan) else name_of(resolved)
-        return Exploit(name, called, self.value, self.states, rewards, gains, mean)
+        return Exploit(name, name_of(resolved), self.value, self.states, rewards, gains, mean)

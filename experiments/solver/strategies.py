@@ -6,15 +6,18 @@ import numpy as np
 
 from affray.experiments.solver.graph import MAX_BRANCHES, Graph, cells_of, load
 from affray.experiments.solver.values import Sweep, expected, mix_of
+from affray.policies.difficulty import at_its_best
 from affray.policies.joint import choose_joint, joint_chosen, list_menus, number_choices
+from affray.policies.lockstep import ask_network
 from affray.policies.match import Match
 from affray.policies.names import name_of
 from affray.policies.scripted.scripts import Script, decide
+from affray.policies.trained import Trained
 from affray.rules import dice
 from affray.rules.dice import first_branch, next_branch
 from affray.rules.errors import AffrayError
-from affray.rules.fight import Fight, members
-from affray.rules.jit import entry, inlined, kernel, part
+from affray.rules.fight import Fight, in_turns, members
+from affray.rules.jit import entry, inlined, kernel, nth, part
 from affray.rules.terms import Kind
 
 _BATCH = 5000
@@ -27,7 +30,7 @@ class NoOdds(AffrayError):
 
 
 def check_odds(policy: object) -> None:
-    if not getattr(policy, "has_odds", True):
+    if not getattr(at_its_best(policy), "has_odds", True):
         raise NoOdds(
             f"{name_of(policy)} does not give the odds of its actions, so its exploitability"
             " cannot be computed. Use `affray tournament` to compare it with others."
@@ -37,7 +40,7 @@ def check_odds(policy: object) -> None:
 @inlined
 def _enter(fight: Fight, graph: Graph, n: int, number: int, rounds: int) -> None:
     load(fight, graph, n)
-    if fight.head["decider"] < 0:
+    if not in_turns(fight):
         fight.head["round"], fight.head["max_rounds"] = number, rounds
 
 
@@ -119,6 +122,33 @@ def _ask_script(
             more = next_branch(fight)
 
 
+@entry
+def _enter_all(batch: Fight, graph: Graph, nodes: np.ndarray, number: int, rounds: int) -> None:
+    for f in range(len(nodes)):
+        _enter(nth(batch, f), graph, nodes[f], number, rounds)
+
+
+@entry
+def _multiply_out(
+    starts: np.ndarray, who: np.ndarray, masks: np.ndarray, chances: np.ndarray, mix: np.ndarray
+) -> None:
+    """Members draw on their own, so each adds a digit to the joint action, and a factor."""
+    size = 1
+    for row in range(len(who)):
+        start = starts[who[row, 0]]
+        if row == 0 or who[row, 0] != who[row - 1, 0]:
+            mix[start], size = 1.0, 1
+        digits = 0
+        for action in range(masks.shape[1]):
+            digits += masks[row, action]
+        digit = digits
+        for action in range(masks.shape[1] - 1, -1, -1):
+            digit -= masks[row, action]
+            for lower in range(size if masks[row, action] else 0):
+                mix[start + digit * size + lower] = mix[start + lower] * chances[row, action]
+        size *= digits
+
+
 class Questioner:
     """Asks one side's policy what it would do in the nodes of a graph."""
 
@@ -126,6 +156,8 @@ class Questioner:
         self._match, self._graph, self._side = match, graph, side
         self._policy, self._rounds = match.policies[side], match.arena.scenario.max_rounds
         self._answers: dict[tuple[int, int], dict[int, float]] = {}
+        best = at_its_best(self._policy)
+        self._by_position = isinstance(best, Script) or getattr(best, "by_position", False)
         check_odds(self._policy)
 
     def fill(self, sweep: Sweep, nodes: np.ndarray, number: int) -> None:
@@ -142,12 +174,27 @@ class Questioner:
         starts = sweep.first_mix[nodes] + side * graph.nodes["rows"][nodes]
         choices = graph.nodes["columns" if side else "rows"][nodes]
         sweep.mix[starts[choices == 1]] = 1.0
-        for n, start in zip(nodes[choices > 1].tolist(), starts[choices > 1].tolist(), strict=True):
+        nodes, starts = nodes[choices > 1], starts[choices > 1]
+        if isinstance(self._policy, Trained):
+            for first in range(0, len(nodes), _BATCH):
+                some = slice(first, first + _BATCH)
+                self._ask_network(self._policy, nodes[some], number, sweep.mix, starts[some])
+            return
+        for n, start in zip(nodes.tolist(), starts.tolist(), strict=True):
             answer = self._ask(n, number)
             for joint, chance in answer.items():
                 sweep.mix[start + joint] = chance
-            if not getattr(self._policy, "by_position", False):
+            if not self._by_position:
                 self._answers[n, number] = answer
+
+    def _ask_network(
+        self, policy: Trained, nodes: np.ndarray, number: int, mix: np.ndarray, starts: np.ndarray
+    ) -> None:
+        arena = self._match.arena
+        batch = arena.new_fight(len(nodes))
+        _enter_all(batch, self._graph, nodes, number, self._rounds)
+        who, masks, chances = ask_network(policy, arena, batch, np.arange(len(nodes)), self._side)
+        _multiply_out(starts, who, masks, chances, mix)
 
     def _ask(self, n: int, number: int) -> dict[int, float]:
         match, answer = self._match, defaultdict[int, float](float)

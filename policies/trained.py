@@ -1,0 +1,137 @@
+"""A trained policy: one ONNX file, played with onnxruntime."""
+
+import functools
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from affray.policies.contract import INPUTS, OUTPUT, Contract, check_seal
+from affray.policies.decision import Decision
+from affray.rules.errors import AffrayError
+from affray.scenarios import Arena
+
+MAX_BYTES = 256 * 10**6
+_ROWS = 256  # at a time, which keeps the layers in the processor's cache
+
+
+def _session(model: bytes) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it reports to its makers by default
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # fights are shared among threads already
+    options.log_severity_level = 4  # an error is raised, and need not be printed too
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
+@functools.lru_cache(maxsize=16)
+def _places(contract: Contract, slots: int) -> list[np.ndarray]:
+    """Where the features and the actions of so many slots lie among the network's."""
+    places = []
+    for some, whole in zip(contract._replace(slots=slots).names(), contract.names(), strict=True):
+        numbers = {name: number for number, name in enumerate(whole)}
+        places.append(np.array([numbers[name] for name in some]))
+    return places
+
+
+class Trained:
+    """Each combatant draws its action from the chances that the network gives it."""
+
+    by_position = thread_safe = True
+
+    def __init__(self, model: bytes, name: str) -> None:
+        self.__name__, self.model = name, model
+        try:
+            self._session = _session(model)
+            self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        except Exception:  # onnxruntime's errors have no narrower base
+            raise AffrayError(f"{name}: it is damaged, or is not an ONNX model.") from None
+        try:
+            self.contract = Contract.read(self.metadata)
+            check_seal(model, self.metadata)
+        except AffrayError as error:
+            raise AffrayError(f"{name}: {error}") from None
+        self._widths = features, actions = tuple(map(len, self.contract.names()))
+        self._run(np.zeros((2, features), np.float32), np.ones((2, actions), np.int8))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Trained":
+        try:
+            if os.path.getsize(path) > MAX_BYTES or not os.path.isfile(path):
+                raise AffrayError(f"{path}: a policy is a file of up to {MAX_BYTES // 10**6} MB.")
+            return cls(Path(path).read_bytes(), str(path))
+        except OSError as error:
+            raise AffrayError(f"{path}: {error.strerror}.") from None
+
+    def __reduce__(self) -> Any:
+        return Trained, (self.model, self.__name__)
+
+    def fit(self, arena: Arena) -> "Trained":
+        """The policy that plays there, or a refusal."""
+        ruleset, slots = self.contract
+        if arena.scenario.ruleset != ruleset:
+            raise AffrayError(
+                f"{self.__name__} plays {ruleset}, and this is a {arena.scenario.ruleset} scenario."
+            )
+        if arena.slots > (slots or arena.slots):
+            raise AffrayError(
+                f"{self.__name__} takes {slots} slots, and this needs {arena.slots}. Train it with"
+                " slots=8 to play any size."
+            )
+        return self
+
+    def chances(self, observations: np.ndarray, masks: np.ndarray, slots: int) -> np.ndarray:
+        """For each row, the chance of each action. A masked one has none."""
+        if slots == (self.contract.slots or slots):
+            chances = self._run(observations, masks)
+        else:
+            places, padded = _places(self.contract, slots), []
+            for rows, place, width in zip((observations, masks), places, self._widths, strict=True):
+                padded.append(np.zeros((len(rows), width), rows.dtype))
+                padded[-1][:, place] = rows
+            chances = self._run(*padded)[:, places[1]]
+        chances = np.ascontiguousarray(chances * masks, np.float64)
+        sums = chances.sum(axis=1, keepdims=True)
+        if not (chances.min() >= 0 and sums.min() > 0 and sums.max() < np.inf):
+            raise AffrayError(f"{self.__name__}: its chances are negative, all 0, or not numbers.")
+        return chances / sums
+
+    def _run(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        chances = np.empty(masks.shape, np.float32)
+        try:
+            for start in range(0, len(masks), _ROWS):
+                rows = slice(start, start + _ROWS)
+                given = dict(zip(INPUTS, (observations[rows], masks[rows]), strict=True))
+                chances[rows] = self._session.run([OUTPUT], given)[0].reshape(masks[rows].shape)
+        except Exception as error:
+            raise AffrayError(
+                f"{self.__name__}: it does not turn any number of rows of {' and '.join(INPUTS)}"
+                f" into {OUTPUT}: {str(error)!r:.300}"
+            ) from None
+        return chances
+
+    def __call__(self, decision: Decision) -> list[int]:
+        arena = decision.match.arena
+        chances = self.fit(arena).chances(decision.observations, decision.masks, arena.slots)
+        return [decision.choose(range(len(row)), row) for row in chances]
+
+
+@functools.cache
+def champion_of(ruleset: str) -> Trained:
+    file = files("affray.policies") / "champions" / f"{ruleset}.onnx"
+    return Trained(file.read_bytes(), "champion")
+
+
+class Champion:
+    """The bundled policy of whichever rule set it is asked to play."""
+
+    __name__ = "champion"
+
+    def fit(self, arena: Arena) -> Trained:
+        return champion_of(arena.scenario.ruleset)
+
+    def __call__(self, decision: Decision) -> list[int]:
+        return self.fit(decision.match.arena)(decision)
