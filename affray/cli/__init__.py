@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
-from affray.cli import fights, questions, research, scenarios, views  # noqa: F401  (commands)
+from affray.cli import fights, learning, questions, research, scenarios, views  # noqa: F401
 from affray.cli.options import app
 from affray.rules.errors import AffrayError
 
@@ -42,7 +42,7 @@ def _fail(message: object) -> NoReturn:
 
 
 def _stop() -> NoReturn:
-    if any(word.partition("=")[0] == "--checkpoint" for word in sys.argv):
+    if sys.argv[1:2] == ["train"] or any(w.partition("=")[0] == "--checkpoint" for w in sys.argv):
         print("Stopped. Run the same command again to resume from the checkpoint.", file=sys.stderr)
     sys.exit(130)
 

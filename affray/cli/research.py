@@ -1,7 +1,7 @@
 """Commands that measure policies, and Affray itself."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,6 +9,7 @@ from affray.cli.options import (
     Checkpoint,
     Csv,
     Json,
+    OnePolicy,
     Scenario,
     Scheduler,
     Seed,
@@ -48,28 +49,49 @@ def solve(
 @app.command()
 def exploit(
     scenario: Scenario,
-    policy: Annotated[
-        str, typer.Option(help="A built-in name, a solved .npz file or module:attribute.")
-    ] = "tactician",
+    policy: OnePolicy = "tactician",
+    minutes: Annotated[
+        float, typer.Option(help="To train a response, if it is too large to solve.")
+    ] = 2,
+    seed: Seed = None,
+    threads: Threads = None,
     as_json: Json = False,
 ) -> None:
-    """Find the exact best response to a policy on each side, and what it gains."""
+    """Find the best response to a policy on each side, and what it gains.
+
+    If the scenario is too large to solve, a response is trained, which gives a lower bound.
+    """
     from affray import console
     from affray.console.inputs import Inputs
+    from affray.console.learning import show_lower_bound, watching
     from affray.console.solutions import show_exploit
-    from affray.experiments.solver import Game
+    from affray.experiments.solver import Game, Unsolvable
+    from affray.experiments.solver.exploring import check_zero_sum
     from affray.experiments.solver.strategies import check_odds
-    from affray.policies.names import resolve
+    from affray.experiments.training.settings import Settings
+    from affray.policies.names import by_side, resolve, sides_played
+    from affray.scenarios import Arena
 
-    loaded = Inputs(scenario).scenario
-    resolved = resolve(policy, loaded.plans)
+    arena = Arena(Inputs(scenario).scenario)
+    resolved = resolve(policy, arena.scenario.plans)
+    settings = Settings(minutes=minutes, seed=seed, threads=threads)
+    by_side(arena, dict.fromkeys(sides_played(arena, resolved), resolved))
     check_odds(resolved)
-    with console.progress("Exploring", None) as advance:
-        result = Game(loaded, advance).exploit(resolved)
+    check_zero_sum(arena)
+    try:
+        with console.progress("Exploring", None) as advance:
+            result: Any = Game(arena.scenario, advance).exploit(resolved)
+        show: Any = show_exploit
+    except Unsolvable:
+        from affray.experiments.training.response import trained_response
+
+        with watching("Too large to solve. Training a response") as watch:
+            result = trained_response(arena.scenario, resolved, settings, watch)
+        show = show_lower_bound
     if as_json:
         console.emit(result.as_dict())
     else:
-        show_exploit(result)
+        show(result)
 
 
 @app.command()

@@ -1,0 +1,76 @@
+"""Commands that train a policy, and ask one what to do."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from affray.cli.options import Json, OnePolicy, Seed, Threads, app
+
+
+@app.command()
+def train(
+    scenarios: Annotated[
+        list[str],
+        typer.Argument(help="Bundled names, TOML files, or generated:raw or generated:percentile."),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE.onnx", help="The policy. Logs go in FILE.run/.")
+    ] = Path("policy.onnx"),
+    side: Annotated[str | None, typer.Option(help="The side to learn. [default: both]")] = None,
+    against: Annotated[
+        str, typer.Option(help="A policy, or self: itself, its past selves and the scripts.")
+    ] = "self",
+    minutes: Annotated[float, typer.Option(help="In all, counting a run that resumes.")] = 10,
+    samples: Annotated[
+        int | None, typer.Option(help="Stop after so many decisions, in place of --minutes.")
+    ] = None,
+    seed: Seed = None,
+    threads: Threads = None,
+    device: Annotated[str | None, typer.Option(help="[default: a GPU if there is one]")] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Change a setting, such as width=256."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Train a policy with PPO. After Ctrl-C, the same command resumes."""
+    from affray import console
+    from affray.console.learning import show_training, watching
+    from affray.experiments.training.settings import Settings
+
+    settings = Settings(side, against, minutes, samples, seed, threads, device).changed(
+        changes or []
+    )
+    from affray.experiments.training import run
+
+    console.announce_compiling()
+    with watching("Training") as watch:
+        training = run.train(scenarios, out, settings, watch)
+    if as_json:
+        console.emit(training.as_dict())
+    else:
+        show_training(training)
+
+
+@app.command()
+def decide(
+    snapshot: Annotated[Path, typer.Argument(help="A JSON snapshot of the fight.")],
+    side: Annotated[
+        str | None, typer.Option(help="[default: the side whose turn it is, or else the second]")
+    ] = None,
+    policy: OnePolicy = "tactician",
+    seed: Seed = None,
+    as_json: Json = False,
+) -> None:
+    """Say what a side does now."""
+    from affray import console
+    from affray.experiments import decide as experiment
+
+    console.announce_compiling()
+    choices = experiment.decide(snapshot, side, policy, seed)
+    if as_json:
+        console.emit(choices.as_dict())
+    else:
+        title = f"Round {choices.round}: {choices.side} ({choices.policy}, seed {choices.seed})"
+        console.say(title, *(f"  {choice['words']}." for choice in choices.actions.values()))

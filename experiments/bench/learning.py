@@ -1,0 +1,184 @@
+"""The long runs behind docs/training.md: `python -m affray.experiments.bench.learning --help`.
+
+Each prints a line of JSON for each figure. The fights that are scored use seeds of their own.
+"""
+
+import json
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+import typer
+
+from affray.experiments.executor import Executor
+from affray.experiments.intervals import of_mean, wilson
+from affray.experiments.setting import Setting
+from affray.experiments.simulate import simulate
+from affray.experiments.solver import Game
+from affray.experiments.suite import SOLVABLE
+from affray.experiments.training.league import Syllabus
+from affray.experiments.training.network import INSTINCT
+from affray.experiments.training.run import Practice
+from affray.experiments.training.settings import Settings
+from affray.policies.names import PolicyLike
+from affray.policies.trained import Trained
+from affray.rules.actions import action_table
+from affray.rules.fight import Fight
+from affray.rules.terms import Ending
+from affray.scenarios import Arena, Scenario, ScenarioLike, load
+from affray.scenarios.generator import generate
+
+app = typer.Typer(help=__doc__, add_completion=False, rich_markup_mode=None)
+FRESH = 900_000  # the seed of the fights that are scored
+UNSEEN = {
+    "raw": "skirmish duel rout doorway ambush relic pillars-heldout-v1 hoard-heldout-v1"
+    " retreat-heldout-v1 horde",
+    "percentile": "shootout brawl rescue pursuit battlefield",
+}
+EQUILIBRIUM = {"scripts": 0, "past": 0, "entropy": 0.3, "final_entropy": 0.03}
+TEMPERAMENTS = {
+    "fights to the death": {"worths": {"escaped": 0}},
+    "values its life": {"worths": {"escaped": 0.9}, "malice": 0.2},
+}
+
+
+def _say(**figures: Any) -> None:
+    print(json.dumps(figures, default=lambda value: np.round(value, 4).tolist()), flush=True)
+
+
+def _trained(scenario: ScenarioLike, settings: Settings, **options: Any) -> Trained:
+    practice = Practice(Syllabus(scenario), settings, **options)
+    began = time.process_time()
+    for _ in practice:
+        pass
+    _say(seed=settings.seed, cpu_seconds=time.process_time() - began, **practice.point)
+    return practice.policy()
+
+
+def _score(scenario: ScenarioLike, policy: PolicyLike, fights: int, sides: Any = (0, 1)) -> Any:
+    """Against `tactician`, on the same fights from each side."""
+    setting = Setting(scenario)
+    batches = [setting.batch({setting.arena.sides[s]: policy}, FRESH, fights) for s in sides]
+    played = dict(zip(sides, (r.outcomes for r in Executor().play(batches)), strict=True))
+    rewards = np.mean([outcomes["rewards"][:, s] for s, outcomes in played.items()], axis=0)
+    won = sum(int((outcomes["winner"] == s).sum()) for s, outcomes in played.items())
+    outcomes = np.concatenate(list(played.values()))
+    decided = max(int((outcomes["winner"] >= 0).sum()), 1)
+    return {
+        "reward": [rewards.mean(), *(of_mean(rewards) or ())],
+        "wins": [won / decided, *wilson(won, decided)],
+        "timeouts": np.mean(outcomes["ending"] == Ending.TIMEOUT),
+    }
+
+
+@app.command()
+def score(scenario: str, policies: list[str], fights: int = 5000) -> None:
+    """Any policies against tactician, from both sides."""
+    for policy in policies:
+        _say(scenario=scenario, policy=policy, **_score(scenario, policy, fights))
+
+
+@app.command()
+def unseen(ruleset: str, policy: str = "champion", effort: int = 20_000) -> None:
+    """Ten scenarios that champion never trained on. `effort` is fights times combatants."""
+    scenarios = [load(name) for name in UNSEEN[ruleset].split()]
+    for scenario in scenarios + [generate(ruleset, seed) for seed in range(10 - len(scenarios))]:
+        sizes = [len(side) for side in Arena(scenario).members]
+        fights = max(effort // sum(sizes), 10)
+        _say(scenario=scenario.name, sizes=sizes, fights=fights, **_score(scenario, policy, fights))
+
+
+@app.command()
+def equilibrium(
+    scenarios: list[str] = typer.Argument(None),  # noqa: B008
+    samples: int = 1_000_000,
+    seeds: int = 3,
+) -> None:
+    """Self-play on the solvable suite, and its exact exploitability."""
+    for name in scenarios or SOLVABLE:
+        game = Game(name)
+        for seed in range(1, seeds + 1):
+            settings = replace(Settings(samples=samples, seed=seed, threads=1), **EQUILIBRIUM)
+            found = game.exploit(_trained(name, settings))
+            _say(scenario=name, seed=seed, exploitability=found.exploitability)
+
+
+class ByRound(torch.nn.Module):
+    """An open-loop policy: a row of logits and a value for each round of `skirmish`."""
+
+    def __init__(self, rules: type[Fight], *_: int) -> None:
+        super().__init__()
+        kinds = action_table(rules, Arena("skirmish").slots, 0)["kind"]
+        self.rounds = torch.nn.Linear(64, 64, bias=False)
+        self.plain_out = torch.nn.Linear(64, len(kinds) + 1)
+        self.plain_out.bias.data = torch.tensor([INSTINCT.get(kind, 0.0) for kind in [*kinds, 0]])
+
+    def forward(self, observation: torch.Tensor, _: torch.Tensor) -> Any:
+        left = (observation[:, :1] * 64).round() == torch.arange(64)
+        out = self.plain_out(self.rounds(left.to(observation.dtype))).float()
+        return out[:, :-1], out[:, -1]
+
+
+@app.command()
+def blind(samples: int = 2_000_000, seeds: int = 3) -> None:
+    """On skirmish, a policy that sees only the round. The mask still keeps it legal."""
+    for seed in range(1, seeds + 1):
+        settings = Settings("party", "tactician", samples=samples, seed=seed, threads=1)
+        policy = _trained("skirmish", settings, network=ByRound, slots=Arena("skirmish").slots)
+        _say(seed=seed, **_score("skirmish", policy, 5000, [0]))
+
+
+def with_temperament(scenario: Scenario, side: int, changes: dict[str, Any]) -> Scenario:
+    sides = scenario.model_dump(exclude_unset=True)["sides"]
+    return scenario.replace(sides=[s | changes if k == side else s for k, s in enumerate(sides)])
+
+
+@app.command()
+def temperament(samples: int = 500_000, seeds: int = 3, fights: int = 5000) -> None:
+    """How often the outmatched party of rout gets anyone away, by what its lives are worth."""
+    for name, changes in TEMPERAMENTS.items():
+        scenario = with_temperament(load("rout"), 0, changes)
+        for seed in range(1, seeds + 1):
+            settings = Settings("party", "tactician", samples=samples, seed=seed, threads=1)
+            report = simulate(scenario, fights, {"party": _trained(scenario, settings)}, FRESH)
+            _say(temperament=name, seed=seed, **_ending(report, "escape"))
+
+
+@app.command()
+def parley(samples: int = 1_000_000, seeds: int = 3, fights: int = 5000) -> None:
+    """How often self-play ends parley with a surrender, offered and accepted by the learner."""
+    for seed in range(1, seeds + 1):
+        policy = _trained("parley", Settings(samples=samples, seed=seed, threads=1))
+        _say(seed=seed, **_ending(simulate("parley", fights, policy, FRESH), "surrender"))
+
+
+def _ending(report: Any, ending: str) -> dict[str, Any]:
+    return {ending: [report.endings[ending], *report.intervals["endings"][ending]]}
+
+
+@app.command()
+def race(seconds: float = 15, seeds: int = 3) -> None:
+    """Beside MaskablePPO, on skirmish against aggressive: one thread each, by processor time."""
+    from affray.experiments.bench import maskable
+
+    rivals = {"MaskablePPO": maskable.Settings(), "MaskablePPO, 4 epochs": maskable.FOUR_EPOCHS}
+    for seed in range(1, seeds + 1):
+        for name, tuned in rivals.items():
+            ran = maskable.race("skirmish", seconds, seed, 1, tuned, time.process_time)
+            _say(trainer=name, seed=seed, rate=ran.decisions_per_second, beats=ran.first_beats)
+        practice = Practice(
+            Syllabus("skirmish"), Settings("party", "aggressive", seed=seed, threads=1)
+        )
+        practice.clock, beats = time.process_time, None
+        for point in practice:
+            if beats is None and (practice.league.score("aggressive") or 0) > 0:
+                beats = point["seconds"]
+            if point["seconds"] > seconds:
+                break
+        _say(trainer="affray", seed=seed, rate=point["samples"] / point["seconds"], beats=beats)
+
+
+if __name__ == "__main__":
+    app()

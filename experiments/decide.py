@@ -1,0 +1,86 @@
+"""What a side does now, in a fight that is being played somewhere else."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from affray.experiments.setting import Setting
+from affray.policies.match import Match
+from affray.policies.names import DEFAULT, PolicyLike, name_of
+from affray.rules.actions import move_goal
+from affray.rules.errors import AffrayError
+from affray.rules.play import allows, seed_number
+from affray.rules.terms import Kind
+from affray.scenarios import Arena, ScenarioLike
+from affray.scenarios.snapshot import Snapshot, SnapshotLike
+from affray.viewer.phrases import Phrases
+
+
+@dataclass(frozen=True)
+class Choices:
+    """`actions` has, by agent, the `action`, its `target` and where it moves `to`, and `words`."""
+
+    side: str
+    policy: str
+    seed: int
+    round: int
+    actions: dict[str, dict[str, Any]]
+
+    def as_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+class Commander:
+    """A side's policy, loaded once and asked many times."""
+
+    def __init__(self, scenario: ScenarioLike, side: str, policy: PolicyLike = DEFAULT) -> None:
+        self.arena = Arena(scenario)
+        self._side = self.arena.side_number(side)
+        self._match = Match(self.arena, {side: policy})
+
+    def decide(
+        self, snapshot: SnapshotLike | Mapping[str, Any], seed: int | None = None
+    ) -> Choices:
+        """From a snapshot, or from a dict of its keys other than `format` and `scenario`."""
+        arena, match, side = self.arena, self._match, self._side
+        if isinstance(snapshot, Mapping):
+            snapshot = Snapshot(arena.scenario, snapshot, "the snapshot")
+        snapshot = Snapshot.load(snapshot)
+        match.reset(seed := int(seed_number(seed)))
+        match.stand_at(snapshot.position(arena))
+        if not (asked := match.asked(side)):
+            waiting = ", ".join(arena.agents[i] for i in match.asked(1 - side)[:8])
+            raise AffrayError(
+                f"{snapshot.source}: {arena.sides[side]} has nothing to decide now. The fight is"
+                f" waiting for {waiting or 'nobody: it ends before anyone can act'}."
+            )
+        match.declare(side)
+        phrases = Phrases(arena, match.fight)
+        actions = {arena.agents[i]: self._describe(i, phrases) for i in asked}
+        return Choices(arena.sides[side], name_of(match.policies[side]), seed, match.round, actions)
+
+    def _describe(self, i: int, phrases: Phrases) -> dict[str, Any]:
+        arena, fight = self.arena, self._match.fight
+        action = fight.choices.item(i)
+        action *= allows(fight, i, action)  # a masked choice would hold
+        target, moves = self._match.target(i, action), fight.actions[action]["kind"] == Kind.MOVE
+        return {
+            "action": arena.action_names[action],
+            "target": None if target is None else arena.agents[target],
+            "to": list(arena.point(move_goal(fight, i, action))) if moves else None,
+            "words": phrases.intent(fight, i, action),
+        }
+
+
+def decide(
+    snapshot: SnapshotLike,
+    side: str | None = None,
+    policy: PolicyLike = DEFAULT,
+    seed: int | None = None,
+) -> Choices:
+    """With no side, it is the one that the fight is waiting for, or the second if both."""
+    snapshot = Snapshot.load(snapshot)
+    if side is None:
+        match = Setting(snapshot).example()
+        side = match.arena.sides[1 if match.asked(1) else 0]
+    return Commander(snapshot.scenario, side, policy).decide(snapshot, seed)

@@ -1,0 +1,1 @@
+"""Training a policy with PPO. It needs the `train` extra; playing the result does not."""

@@ -1,0 +1,61 @@
+"""A run's state on disk: a NumPy archive with no pickles, from which training resumes."""
+
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from affray.experiments.training.ppo import Learner
+from affray.rules.errors import AffrayError
+from affray.viewer.output import whole_file
+
+FORMAT = 1
+_DAMAGE = (ValueError, LookupError, TypeError, RuntimeError, EOFError, OSError, zipfile.BadZipFile)
+
+
+def _damaged(path: Path) -> AffrayError:
+    return AffrayError(f"{path}: it is damaged. To train from the start, delete {path.parent}.")
+
+
+def save(path: Path, learner: Learner, header: dict[str, Any]) -> None:
+    tensors = {f"network/{name}": value for name, value in learner.network.state_dict().items()}
+    tensors["past_selves"] = torch.stack(learner.past_selves)
+    for number, optimizer in enumerate(learner.optimizers):
+        for weights, state in optimizer.state_dict()["state"].items():
+            tensors |= {f"optimizer/{number}/{weights}/{key}": state[key] for key in state}
+    arrays: dict[str, Any] = {name: value.cpu().numpy() for name, value in tensors.items()}
+    text = json.dumps({"format": FORMAT, **header}).encode()
+    with whole_file(path, ".npz") as file:
+        np.savez(file, header=np.frombuffer(text, np.uint8), **arrays)
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+            header = json.loads(stored["header"].tobytes())
+            newer = header["format"] > FORMAT
+    except _DAMAGE:
+        raise _damaged(path) from None
+    if newer:
+        raise AffrayError(f"{path}: its format is newer than {FORMAT}. Upgrade Affray.")
+    return dict(header)
+
+
+def restore(path: Path, learner: Learner) -> None:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+            tensors = {name: torch.from_numpy(stored[name]) for name in stored.files}
+        names = learner.network.state_dict()
+        learner.network.load_state_dict({name: tensors[f"network/{name}"] for name in names})
+        learner.past_selves = list(tensors["past_selves"].to(learner.device))
+        for number, optimizer in enumerate(learner.optimizers):
+            saved = optimizer.state_dict()
+            for name in (name for name in tensors if name.startswith(f"optimizer/{number}/")):
+                *_, weights, key = name.split("/")
+                saved["state"].setdefault(int(weights), {})[key] = tensors[name]
+            optimizer.load_state_dict(saved)
+    except _DAMAGE:
+        raise _damaged(path) from None

@@ -1,0 +1,100 @@
+"""Writing a network as a policy file, whatever trained it."""
+
+import copy
+import logging
+import os
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from affray.policies.contract import BLANK, CHECKSUM, INPUTS, OUTPUT, Contract, sealed
+from affray.policies.trained import Trained
+from affray.rules.errors import needs_extra
+from affray.viewer.output import check_target, whole_file
+
+with needs_extra("train"):
+    import onnx
+
+
+def as_policy(
+    model: onnx.ModelProto,
+    ruleset: str,
+    slots: int | None,
+    notes: Mapping[str, str] | None = None,
+    name: str = "the network",
+) -> Trained:
+    """From a model with the contract's inputs and output. It is tried before it is returned."""
+    labelled = onnx.ModelProto.FromString(model.SerializeToString())
+    metadata = {**(notes or {}), **Contract.of(ruleset, slots).metadata(), CHECKSUM: BLANK}
+    onnx.helper.set_model_props(labelled, metadata)
+    return Trained(sealed(labelled.SerializeToString()), name)
+
+
+def save(policy: Trained, path: str | os.PathLike[str]) -> None:
+    with whole_file(path, ".onnx") as file:
+        file.write(policy.model)
+
+
+def from_torch(
+    network: Any, ruleset: str, slots: int | None, logits: Callable[..., Any] | None = None
+) -> onnx.ModelProto:
+    """`logits(network, observation, action_mask)` calls the network, if it needs that said."""
+    with needs_extra("train"):
+        import onnxscript  # noqa: F401  (torch's exporter needs it)
+        import torch
+
+        from affray.experiments.training.network import masked
+
+    class Chances(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.network = network
+
+        def forward(self, observation: Any, action_mask: Any) -> Any:
+            given = (self.network, observation, action_mask)
+            scores = logits(*given) if logits else self.network(observation, action_mask)
+            return masked(scores, action_mask).softmax(1)
+
+    def widths(count: int) -> list[int]:
+        return [len(names) for names in Contract.of(ruleset, count).names()]
+
+    rows, count = torch.export.Dim("rows"), torch.export.Dim("slots", min=1)
+    shapes: list[dict[int, Any]] = [{0: rows}, {0: rows}]
+    if slots is None:
+        for shape, one, two in zip(shapes, widths(1), widths(2), strict=True):
+            shape[1] = (two - one) * count + 2 * one - two
+    features, actions = widths(5 if slots is None else slots)
+    example = torch.zeros(3, features), torch.ones(3, actions, dtype=torch.int8)
+    for chatty in ("torch.onnx", "onnxscript"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):  # the exporter's, about its own insides
+        program = torch.onnx.export(
+            copy.deepcopy(Chances()).cpu().eval(),
+            example,
+            input_names=INPUTS,
+            output_names=[OUTPUT],
+            dynamic_shapes=shapes,
+            verbose=False,
+        )
+    assert program is not None
+    model: onnx.ModelProto = program.model_proto
+    for described in (model.graph, *model.graph.node, *model.graph.value_info):
+        del described.metadata_props[:]  # stack traces, with the paths of the exporter's machine
+    return model
+
+
+def export(
+    network: Any,
+    path: str | os.PathLike[str],
+    ruleset: str,
+    slots: int | None,
+    logits: Callable[..., Any] | None = None,
+) -> None:
+    """A torch module from `(observation, action_mask)` to logits, or a finished ONNX model.
+
+    `slots` is that of the env it was trained in, or None if it takes any number.
+    """
+    check_target(path, ".onnx")
+    if not isinstance(network, onnx.ModelProto):
+        network = from_torch(network, ruleset, slots, logits)
+    save(as_policy(network, ruleset, slots), path)

@@ -1,0 +1,216 @@
+"""The fights that a learner plays: many vector envs, against scripts, past selves and itself.
+
+A *team* is one side of one fight. Teams are numbered 2 x fight + side, across all the envs.
+"""
+
+import functools
+from collections import deque
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from affray.envs.vector import BatchEnv
+from affray.experiments.training.settings import SELF, Settings
+from affray.policies.difficulty import at_its_best
+from affray.policies.human import Human
+from affray.policies.names import DEFAULT, SCRIPTS, resolve, sides_played
+from affray.policies.scripted.scripts import Script
+from affray.rules.errors import AffrayError
+from affray.rules.terms import MAX_SLOTS, Ending
+from affray.scenarios import Arena, Scenario, ScenarioLike, load
+from affray.scenarios.fields import keyword, look_up
+from affray.scenarios.generator import generate
+from affray.scenarios.schema import RULESETS
+
+GENERATED = "generated:"
+HELD_OUT = 1000  # generated scenarios with a seed below this are never trained on
+PAST = "past"
+_TACTICIAN = SCRIPTS[DEFAULT]
+_SPARRING = {DEFAULT: 0.8, "aggressive": 0.1, "skirmisher": 0.1}  # of the fights against scripts
+_EXAM = 0.03  # the share of fights against `tactician`, for the score, where it is no opponent
+_GENERATED_TABLES = 24
+_TURNOVER = 3  # fights for each place at a generated table, before it is replaced
+_RECENT = 2000  # fights in the running score
+
+Result: TypeAlias = tuple[float, bool, bool, bool]  # reward, won, decided, timed out
+
+
+class Seat(NamedTuple):
+    side: int  # the learner's
+    opponent: Any
+    share: float
+    teaches: bool = True
+
+
+class Rows(NamedTuple):
+    """Those who must decide now. The learner is trained on the first `taught`, and decides for
+    the first `own`. A past self decides for the rest."""
+
+    observations: np.ndarray
+    masks: np.ndarray
+    teams: np.ndarray
+    taught: int
+    own: int
+
+
+class Syllabus:
+    """The scenarios to train on. `generated:RULESET` stands for an endless supply."""
+
+    def __init__(self, sources: ScenarioLike | Sequence[ScenarioLike]) -> None:
+        self.scenarios: list[Scenario] = []
+        self.generated: list[str] = []
+        for source in sources if isinstance(sources, list | tuple) else [sources]:
+            if isinstance(source, str) and source.lower().startswith(GENERATED):
+                self.generated.append(look_up(source[len(GENERATED) :], RULESETS, "a rule set"))
+            else:
+                self.scenarios.append(load(source))  # type: ignore[arg-type]
+        rulesets = {*self.generated, *(scenario.ruleset for scenario in self.scenarios)}
+        if len(rulesets) != 1:
+            raise AffrayError("A policy plays one rule set. Give scenarios that all have the same.")
+        self.ruleset = rulesets.pop()
+        self.slots = MAX_SLOTS if self.generated else max(Arena(s).slots for s in self.scenarios)
+        self.size = len(self.scenarios) + len(self.generated)
+
+
+def seats(arena: Arena, settings: Settings, rival: Any) -> list[Seat]:
+    sides = [0, 1] if settings.side is None else [arena.side_number(settings.side)]
+    if rival == SELF:
+        shares = [(SCRIPTS[name], settings.scripts * share) for name, share in _SPARRING.items()]
+        shares += [(PAST, settings.past), (SELF, 1 - settings.scripts - settings.past)]
+    else:
+        shares, open_to = [(rival, 1.0)], sides_played(arena, rival)
+        if not (sides := [side for side in sides if arena.sides[1 - side] in open_to]):
+            raise AffrayError(f"That plan is for {open_to[0]}, so train the other side against it.")
+    chosen = [
+        Seat(side, opponent, share / len(sides))
+        for opponent, share in shares
+        for side in sides
+        if share > 1e-9
+    ]
+    if not any(seat.opponent is _TACTICIAN for seat in chosen):
+        chosen += [Seat(side, _TACTICIAN, _EXAM / len(sides), teaches=False) for side in sides]
+    return chosen
+
+
+class Table:
+    """One vector env: a scenario, the learner's side and an opponent."""
+
+    def __init__(self, arena: Arena, seat: Seat, rows: float, seed: int) -> None:
+        both = seat.opponent is SELF or seat.opponent is PAST
+        each = len(arena.agents) if seat.opponent is SELF else len(arena.members[seat.side])
+        self.fights = max(round(rows / (each if arena.scenario.ruleset == "raw" else 1)), 1)
+        inside = None if both else {arena.sides[1 - seat.side]: seat.opponent}
+        self.env = BatchEnv(
+            "training", arena.scenario, self.fights, inside, False, slots=arena.slots
+        )
+        self.seen, self.info = self.env.reset(seed=seed)
+        self.seat, self.finished = seat, 0
+        self.actions = np.zeros(self.env.num_envs, np.int64)
+        self.teams = 2 * np.arange(self.fights).repeat(self.env.rows_per_fight)
+        self._earned = np.zeros(self.fights)
+
+    def deciding(self, learner: bool) -> np.ndarray:
+        asked = self.info["deciding"]
+        if self.seat.opponent is PAST:
+            asked = asked & ((self.info["side"] == self.seat.side) == learner)
+        return asked.nonzero()[0]
+
+    def step(self, results: dict[Script, deque[Result]]) -> tuple[np.ndarray, np.ndarray]:
+        """By fight: both rewards, and the ending. Those ended against a script go in `results`."""
+        self.seen, _, _, _, self.info = self.env.step(self.actions)
+        each, side = slice(None, None, self.env.rows_per_fight), self.seat.side
+        rewards, endings = self.info["rewards"][each], self.info["ending"][each]
+        self._earned += rewards[:, side]
+        for f in endings.nonzero()[0].tolist():
+            if isinstance(script := self.seat.opponent, Script):
+                winner, timeout = self.info["winner"][each][f], endings[f] == Ending.TIMEOUT
+                results[script].append((self._earned[f], winner == side, winner >= 0, timeout))
+            self._earned[f] = 0
+            self.finished += 1
+        return rewards, endings
+
+
+class League:
+    def __init__(self, syllabus: Syllabus, settings: Settings, seed: int) -> None:
+        self._syllabus, self._settings = syllabus, settings
+        self._random = np.random.default_rng(seed)
+        self._results = {script: deque[Result](maxlen=_RECENT) for script in Script}
+        self._resolved = functools.cache(self._rival)
+        self._rows = settings.rows / syllabus.size
+        self._fixed = [
+            Table(arena, seat, self._rows * seat.share, self._seed())
+            for arena in (Arena(scenario, syllabus.slots) for scenario in syllabus.scenarios)
+            for seat in seats(arena, settings, self._rival(arena.scenario.plans))
+        ]
+        self._generated = [self._generate() for _ in syllabus.generated * _GENERATED_TABLES]
+        self.renew()
+
+    def _rival(self, plans: Any) -> Any:
+        against = self._settings.against
+        if isinstance(against, str) and keyword(against) == SELF:
+            return SELF
+        if isinstance(at_its_best(rival := resolve(against, plans)), Human):
+            raise AffrayError("Training takes millions of fights, so `human` cannot take part.")
+        return rival
+
+    def _seed(self) -> int:
+        return int(self._random.integers(HELD_OUT, 2**63))
+
+    def _generate(self) -> Table:
+        arena = Arena(generate(self._syllabus.ruleset, self._seed()), MAX_SLOTS)
+        offered = seats(arena, self._settings, self._resolved(()))
+        shares = np.array([seat.share for seat in offered])
+        seat = offered[self._random.choice(len(offered), p=shares / shares.sum())]
+        return Table(arena, seat, self._rows / _GENERATED_TABLES, self._seed())
+
+    def renew(self) -> None:
+        """Replace generated scenarios that have had their turn. The teams are numbered anew."""
+        self._generated = [
+            table if table.finished < _TURNOVER * table.fights else self._generate()
+            for table in self._generated
+        ]
+        self._tables = self._fixed + self._generated
+        ends = np.cumsum([0, *(table.fights for table in self._tables)]).tolist()
+        self._first_team = {t: 2 * first for t, first in zip(self._tables, ends, strict=False)}
+        self.teams: int = 2 * ends[-1]
+        self.most_rows = sum(table.env.num_envs for table in self._tables)
+        self._seen = {
+            key: np.empty((self.most_rows, rows.shape[1]), rows.dtype)
+            for key, rows in self._tables[0].seen.items()
+        }
+
+    def look(self) -> Rows:
+        """The arrays are overwritten by the next look."""
+        groups = [
+            [(t, t.deciding(True)) for t in self._tables if t.seat.teaches],
+            [(t, t.deciding(True)) for t in self._tables if not t.seat.teaches],
+            [(t, t.deciding(False)) for t in self._tables if t.seat.opponent is PAST],
+        ]
+        self._asked = asked = [pair for group in groups for pair in group]
+        taught, examined, _ = (sum(len(rows) for _, rows in group) for group in groups)
+        teams = [self._first_team[t] + t.teams[rows] + t.info["side"][rows] for t, rows in asked]
+        start = 0
+        for table, rows in asked:
+            for key, out in self._seen.items():
+                # With the default mode, `take` would copy through a buffer.
+                table.seen[key].take(rows, 0, out[start : start + len(rows)], "clip")
+            start += len(rows)
+        observations, masks = (out[:start] for out in self._seen.values())
+        return Rows(observations, masks, np.concatenate(teams), taught, taught + examined)
+
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Play an action for each row of the last look. By team: its reward, and if it ended."""
+        start = 0
+        for table, rows in self._asked:
+            table.actions[rows] = actions[start : start + len(rows)]
+            start += len(rows)
+        rewards, endings = zip(*(table.step(self._results) for table in self._tables), strict=True)
+        return np.concatenate(rewards).ravel(), np.concatenate(endings).repeat(2) != Ending.NONE
+
+    def score(self, script: str = DEFAULT) -> dict[str, float]:
+        """Over the latest fights against a script. `wins` is a share of the decided ones."""
+        if not (results := self._results[SCRIPTS[script]]):
+            return {}
+        reward, won, decided, timeouts = np.mean(results, axis=0).tolist()
+        return {"reward": reward, "wins": won / decided if decided else 0.0, "timeouts": timeouts}
