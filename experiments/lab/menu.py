@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from affray.policies.difficulty import at_its_best
 from affray.policies.human import Human
 from affray.policies.names import BUILT_IN, DEFAULT, PolicyLike, name_of
 from affray.rules.errors import AffrayError, suggestion
@@ -10,7 +11,7 @@ from affray.rules.play import seed_number
 from affray.scenarios import Plan, ScenarioLike, bundled_names, load
 
 YOU = "human"
-OPPONENT = "tactician"
+OPPONENT = "champion"
 
 
 class Menu:
@@ -28,7 +29,7 @@ class Menu:
         self.policies: dict[str, PolicyLike] = {name: name for name in BUILT_IN}
         self.policies |= {plan.name: plan for plan in own.plans if plan.name not in BUILT_IN}
         given = [(policies or {}).get(side) for side in own.side_names]
-        usual = (OPPONENT if isinstance(given[1], Human) else DEFAULT, OPPONENT)
+        usual = (OPPONENT if isinstance(at_its_best(given[1]), Human) else DEFAULT, OPPONENT)
         first, second = map(self._offer, given, usual)
         dice = str(1 if seed is None else seed_number(seed))
         self.opening = {"ground": own.name, "first": first, "second": second, "dice": dice}
@@ -41,7 +42,7 @@ class Menu:
     def _offer(self, policy: Any, otherwise: str) -> str:
         if policy is None:
             return otherwise
-        if isinstance(policy, Human):
+        if isinstance(at_its_best(policy), Human):
             return YOU
         name = policy.name if isinstance(policy, Plan) else name_of(policy)
         while name == YOU or self.policies.get(name, policy) not in (name, policy):

@@ -51,7 +51,7 @@ def test_the_single_env_records_everyone(version, tmp_path):
 
 
 @both
-@pytest.mark.parametrize("opponents", [None, {"party": "random"}])
+@pytest.mark.parametrize("opponents", [None, {"party": "random"}, {"foes": "champion"}])
 def test_a_vector_envs_first_fight_is_recorded_as_it_was_played(version, opponents, tmp_path):
     inner = version.vector_env(fights=3, opponents=opponents, max_cycles=5, copy=False)
     env, ends = record_replays(inner, tmp_path), []

@@ -10,7 +10,6 @@ from playwright.sync_api import expect
 
 from affray.agents import Battle
 from affray.experiments.lab import Menu
-from affray.experiments.lab.menu import OPPONENT
 from affray.experiments.lab.panels import health_by_round
 from affray.experiments.lab.session import Session
 from tests.browser import NAMES, chromium, visit
@@ -104,7 +103,7 @@ def test_a_round_is_played_by_hand_and_another_fight_is_watched(url):
         visit(browser, url, viewport={"width": 1440, "height": 900}) as page,
     ):
         story, members = page.locator(".story"), page.locator(".member")
-        expect(page.locator(".lab")).to_contain_text(f"foes ({OPPONENT})", timeout=PATIENCE)
+        expect(page.locator(".lab")).to_contain_text("foes (champion)", timeout=PATIENCE)
         page.get_by_role("button", name="shoves Orc", exact=True).click()
         expect(members.last).to_contain_class("chosen", timeout=PATIENCE)
         page.get_by_title("heads for [2, 2]").click()
