@@ -26,7 +26,7 @@ from affray.policies.names import PolicyLike
 from affray.policies.trained import Trained
 from affray.rules.actions import action_table
 from affray.rules.fight import Fight
-from affray.rules.terms import Ending
+from affray.rules.terms import Ending, Kind
 from affray.scenarios import Arena, Scenario, ScenarioLike, load
 from affray.scenarios.generator import generate
 
@@ -37,8 +37,8 @@ UNSEEN = {
     " retreat-heldout-v1 horde",
     "percentile": "shootout brawl rescue pursuit battlefield",
 }
-EQUILIBRIUM = {"scripts": 0, "past": 0, "entropy": 0.3, "final_entropy": 0.03}
-TEMPERAMENTS = {
+EQUILIBRIUM: dict[str, Any] = {"scripts": 0, "past": 0, "entropy": 0.3, "final_entropy": 0.03}
+TEMPERAMENTS: dict[str, Any] = {
     "fights to the death": {"worths": {"escaped": 0}},
     "values its life": {"worths": {"escaped": 0.9}, "malice": 0.2},
 }
@@ -113,7 +113,9 @@ class ByRound(torch.nn.Module):
         kinds = action_table(rules, Arena("skirmish").slots, 0)["kind"]
         self.rounds = torch.nn.Linear(64, 64, bias=False)
         self.plain_out = torch.nn.Linear(64, len(kinds) + 1)
-        self.plain_out.bias.data = torch.tensor([INSTINCT.get(kind, 0.0) for kind in [*kinds, 0]])
+        self.plain_out.bias.data = torch.tensor(
+            [INSTINCT.get(kind, 0.0) for kind in [*kinds, Kind.HOLD]]
+        )
 
     def forward(self, observation: torch.Tensor, _: torch.Tensor) -> Any:
         left = (observation[:, :1] * 64).round() == torch.arange(64)
@@ -163,7 +165,8 @@ def race(seconds: float = 15, seeds: int = 3) -> None:
     """Beside MaskablePPO, on skirmish against aggressive: one thread each, by processor time."""
     from affray.experiments.bench import maskable
 
-    rivals = {"MaskablePPO": maskable.Settings(), "MaskablePPO, 4 epochs": maskable.FOUR_EPOCHS}
+    usual = maskable.Settings(256, 16, 2048, 4, (64, 64), 0.002, 0.99, 0.95)
+    rivals = {"MaskablePPO, 1 epoch": maskable.Settings(), "MaskablePPO, 4 epochs": usual}
     for seed in range(1, seeds + 1):
         for name, tuned in rivals.items():
             ran = maskable.race("skirmish", seconds, seed, 1, tuned, time.process_time)
@@ -173,7 +176,7 @@ def race(seconds: float = 15, seeds: int = 3) -> None:
         )
         practice.clock, beats = time.process_time, None
         for point in practice:
-            if beats is None and (practice.league.score("aggressive") or 0) > 0:
+            if beats is None and practice.league.score("aggressive").get("reward", 0) > 0:
                 beats = point["seconds"]
             if point["seconds"] > seconds:
                 break

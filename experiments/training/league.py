@@ -31,7 +31,7 @@ _SPARRING = {DEFAULT: 0.8, "aggressive": 0.1, "skirmisher": 0.1}  # of the fight
 _EXAM = 0.03  # the share of fights against `tactician`, for the score, where it is no opponent
 _GENERATED_TABLES = 24
 _TURNOVER = 3  # fights for each place at a generated table, before it is replaced
-_RECENT = 2000  # fights in the running score
+_RECENT = 2000  # fights on each side in the running score
 
 Result: TypeAlias = tuple[float, bool, bool, bool]  # reward, won, decided, timed out
 
@@ -76,7 +76,9 @@ class Syllabus:
 def seats(arena: Arena, settings: Settings, rival: Any) -> list[Seat]:
     sides = [0, 1] if settings.side is None else [arena.side_number(settings.side)]
     if rival == SELF:
-        shares = [(SCRIPTS[name], settings.scripts * share) for name, share in _SPARRING.items()]
+        shares: list[Any] = [
+            (SCRIPTS[name], settings.scripts * share) for name, share in _SPARRING.items()
+        ]
         shares += [(PAST, settings.past), (SELF, 1 - settings.scripts - settings.past)]
     else:
         shares, open_to = [(rival, 1.0)], sides_played(arena, rival)
@@ -116,7 +118,7 @@ class Table:
             asked = asked & ((self.info["side"] == self.seat.side) == learner)
         return asked.nonzero()[0]
 
-    def step(self, results: dict[Script, deque[Result]]) -> tuple[np.ndarray, np.ndarray]:
+    def step(self, results: dict[Script, list[deque[Result]]]) -> tuple[np.ndarray, np.ndarray]:
         """By fight: both rewards, and the ending. Those ended against a script go in `results`."""
         self.seen, _, _, _, self.info = self.env.step(self.actions)
         each, side = slice(None, None, self.env.rows_per_fight), self.seat.side
@@ -125,7 +127,9 @@ class Table:
         for f in endings.nonzero()[0].tolist():
             if isinstance(script := self.seat.opponent, Script):
                 winner, timeout = self.info["winner"][each][f], endings[f] == Ending.TIMEOUT
-                results[script].append((self._earned[f], winner == side, winner >= 0, timeout))
+                results[script][side].append(
+                    (self._earned[f], winner == side, winner >= 0, timeout)
+                )
             self._earned[f] = 0
             self.finished += 1
         return rewards, endings
@@ -135,7 +139,7 @@ class League:
     def __init__(self, syllabus: Syllabus, settings: Settings, seed: int) -> None:
         self._syllabus, self._settings = syllabus, settings
         self._random = np.random.default_rng(seed)
-        self._results = {script: deque[Result](maxlen=_RECENT) for script in Script}
+        self._results = {s: [deque[Result](maxlen=_RECENT) for _ in range(2)] for s in Script}
         self._resolved = functools.cache(self._rival)
         self._rows = settings.rows / syllabus.size
         self._fixed = [
@@ -210,7 +214,8 @@ class League:
 
     def score(self, script: str = DEFAULT) -> dict[str, float]:
         """Over the latest fights against a script. `wins` is a share of the decided ones."""
-        if not (results := self._results[SCRIPTS[script]]):
+        # Each side counts the same, though one may lose its fights far sooner than it wins them.
+        if not (means := [np.mean(some, 0) for some in self._results[SCRIPTS[script]] if some]):
             return {}
-        reward, won, decided, timeouts = np.mean(results, axis=0).tolist()
+        reward, won, decided, timeouts = np.mean(means, 0).tolist()
         return {"reward": reward, "wins": won / decided if decided else 0.0, "timeouts": timeouts}

@@ -22,7 +22,7 @@ LARGEST = 6.0  # a dragon's Health must not drown out everything else
 # Where the logits start. From even odds, a policy learns to run before it has learnt to fight.
 INSTINCT = {
     Kind.MOVE: -2.5,
-    Kind.FLEE: -3.0,
+    Kind.FLEE: -1.5,
     Kind.SURRENDER: -3.0,
     Kind.TAKE: 1.0,
     Kind.ATTACK: 2.0,
@@ -33,6 +33,8 @@ INSTINCT = {
     Kind.GRAPPLE: -1.0,
     Kind.SHOVE: -1.0,
 }
+# An escape takes several rounds of running, and stopping one takes a chase. Chance finds neither.
+KEEP_RUNNING, GIVE_CHASE = 6.0, 4.0
 _EFFECTS = slice(names_in(CARD).index("strike"), None)  # two for foes, then two for allies
 
 
@@ -107,6 +109,8 @@ class Network(nn.Module):
     """From observations and masks to logits, which are not yet masked, and the side's value."""
 
     moves: Tensor
+    keep_running: Tensor
+    give_chase: Tensor
 
     def __init__(self, rules: type[Fight], width: int, slot_width: int, fixed_maps: bool) -> None:
         super().__init__()
@@ -119,7 +123,12 @@ class Network(nn.Module):
         moves = torch.tensor(offsets(rules.TOP_SPEED), dtype=torch.float32)
         self.register_buffer("moves", moves.T / 2, False)
         plain = [Kind.HOLD, *[Kind.MOVE] * len(moves), *rules.SOLO_KINDS, *[Kind.TAKE] * MAX_THINGS]
-        self.plain = len(plain)
+        self.plain, self.band = len(plain), N_BEARING + list(rules.seen).index("band")
+        for name, kinds, kind, pull in (
+            ("keep_running", plain, Kind.FLEE, KEEP_RUNNING),
+            ("give_chase", rules.SLOT_KINDS, Kind.CHASE, GIVE_CHASE),
+        ):
+            self.register_buffer(name, torch.tensor([pull * (k == kind) for k in kinds]), False)
 
         self.own = nn.Linear(self.head + self.tail, width)
         self.lens = nn.Linear(self.head, slot_width, bias=False)
@@ -139,11 +148,13 @@ class Network(nn.Module):
             for name, layer in self.named_modules():
                 if isinstance(layer, nn.Linear):
                     nn.init.orthogonal_(layer.weight, 0.01 if name.endswith("_out") else 1.0)
-            for out, kinds in (
+            for out, firsts in (
                 (self.slot_out, rules.SLOT_KINDS),
                 (self.plain_out, [*plain, *[Kind.CARD] * MAX_CARDS]),
             ):
-                out.bias.zero_()[: len(kinds)] = torch.tensor([INSTINCT.get(k, 0.0) for k in kinds])
+                out.bias.zero_()[: len(firsts)] = torch.tensor(
+                    [INSTINCT.get(k, 0.0) for k in firsts]
+                )
 
     def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         rows, kinds, moves = observation.shape[0], self.kinds, self.moves.shape[1]
@@ -178,7 +189,11 @@ class Network(nn.Module):
         plain, card_bias, thing_pulls, value = self.plain_out(whole).split(
             [self.plain, MAX_CARDS, MAX_THINGS, 1], 1
         )
-        aimed = targets[:, 1]
+        runs = head[:, self.head - self.sheet + self.band, None].sign()
+        plain = plain + runs * self.keep_running.to(runs.dtype)
+        aimed = targets[:, 1] + sheets[:, 1, :, self.band, None].sign() * self.give_chase.to(
+            runs.dtype
+        )
         if self.aids:
             aimed = torch.cat([aimed[..., :-1], targets[:, 0, :, -1:]], 2)
 

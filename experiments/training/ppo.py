@@ -69,7 +69,7 @@ class Learner:
         self._halves = device.type == "cpu" and bool(
             torch.cpu.get_capabilities().get("avx512_bf16")
         )
-        hidden, others = [], []
+        hidden, others = list[Tensor](), list[Tensor]()
         for name, weights in network.named_parameters():
             outer = weights.ndim == 1 or name.endswith(("_in.weight", "_out.weight"))
             (others if outer else hidden).append(weights)
@@ -90,11 +90,8 @@ class Learner:
         pace = math.sqrt(_SMALLEST / growth) * (1 - progress)
         for optimizer in self.optimizers:
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * pace
-        first, last = self.settings.entropy, self.settings.final_entropy
         samples = self._play(league, max(round(self.settings.steps * growth), _FEWEST_STEPS))
-        return self._learn(
-            samples, self.settings.minibatch * growth, first + (last - first) * progress
-        )
+        return self._learn(samples, self.settings.minibatch * growth, progress)
 
     def _ask(self, network: torch.nn.Module, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Masked logits, and values, for these rows of the memory."""
@@ -144,8 +141,10 @@ class Learner:
         targets = (torch.from_numpy(x).to(self.device) for x in (gains, gains + values.flat[place]))
         return Samples(*map(torch.cat, zip(*kept, strict=True)), *targets)
 
-    def _learn(self, samples: Samples, minibatch: float, bonus: float) -> dict[str, float]:
+    def _learn(self, samples: Samples, minibatch: float, progress: float) -> dict[str, float]:
         settings = self.settings
+        bonus = settings.entropy + (settings.final_entropy - settings.entropy) * progress
+        curiosity = settings.curiosity * (1 - progress) ** 2
         usable = samples.advantages.isfinite().nonzero()[:, 0]
         if len(usable) < 2:
             return {"samples": 0}
@@ -164,10 +163,13 @@ class Learner:
                 value_loss = (values - batch.returns).square().mean()
                 entropy = -(logits.softmax(1) * log_chances).sum(1).mean()
 
+                # Entropy lets a poor action die out, though it may be the best one in a rare state.
+                legal = self._memory[1].index_select(0, rows).float()
+                neglect = -((log_chances * legal).sum(1) / legal.sum(1)).mean()
+
+                loss = policy_loss + settings.value_weight * value_loss / spread
                 self.network.zero_grad()
-                (
-                    policy_loss + settings.value_weight * value_loss / spread - bonus * entropy
-                ).backward()
+                (loss - bonus * entropy + curiosity * neglect).backward()
                 for optimizer in self.optimizers:
                     optimizer.step()
         return {"samples": len(usable), "entropy": entropy.item(), "value_loss": value_loss.item()}

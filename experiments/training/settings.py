@@ -36,8 +36,9 @@ class Settings:
     epochs: int = _number(1, 1, 100, int)  # fresh fights cost less than a second pass
     learning_rate: float = _number(0.002, 0, 1)  # Adam's, for biases and outputs
     hidden_learning_rate: float = _number(0.015, 0, 1)  # Muon's. Both fall to 0 by the end.
-    entropy: float = _number(0.03, 0, 10)  # the bonus at the start
-    final_entropy: float = _number(0.003, 0, 10)
+    entropy: float = _number(0.015, 0, 10)  # the bonus at the start
+    final_entropy: float = _number(0.002, 0, 10)
+    curiosity: float = _number(0.02, 0, 10)  # keeps every legal action in play. It falls to 0.
     gae_lambda: float = _number(0.6, 0, 1)
     clip: float = _number(0.2, 0, 1)
     value_weight: float = _number(1.5, 0, 100)
