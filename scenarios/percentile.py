@@ -79,6 +79,8 @@ class Ranged(Gear):
 
     @model_validator(mode="after")
     def _ammo_fits(self) -> Self:
+        if self.ammo == UNLIMITED_AMMO and (self.capacity or self.spare):
+            raise ValueError("give `ammo` too, for what is loaded. Without it, it never runs out.")
         if self.ammo > self.capacity > 0:
             raise ValueError(
                 f"`ammo` is {self.ammo}, over its `capacity` of {self.capacity}. Put the rest in"

@@ -1,8 +1,9 @@
-"""Headless Chromium, which must be on the PATH."""
+"""Headless Chromium, from the PATH."""
 
 import shutil
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.table import scenario
@@ -28,7 +29,8 @@ def marked_up():
 @contextmanager
 def chromium():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert path, "These tests need Chromium on the PATH."
+    if not path:
+        pytest.skip("Chromium is not on the PATH")
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=path, args=FLAGS)
         yield browser

@@ -12,7 +12,7 @@ from affray.rules.fight import Fight
 from affray.rules.terms import Fate
 from affray.scenarios import Arena
 from affray.scenarios.percentile import SKILLS
-from affray.scenarios.roster import Roster
+from affray.scenarios.roster_file import Roster
 from affray.scenarios.roster_rows import (
     FORMAT,
     GEAR,
@@ -22,7 +22,7 @@ from affray.scenarios.roster_rows import (
     gear_column,
     skill_column,
 )
-from affray.scenarios.sheets import Gear, Index, library
+from affray.scenarios.sheets import Gear, library
 from affray.scenarios.snapshot import Snapshot
 from affray.viewer.output import check_target, whole_file
 
@@ -45,10 +45,9 @@ def write_roster(
     arena: Arena, fight: Fight, side: int | str, path: PathLike, source: PathLike | None = None
 ) -> None:
     """`source` is the roster that the side came from: its notes and its absent rows are kept."""
-    target, index = check_roster_target(path), Index()
-    arena.scenario.rules.switches(index, arena.sheets)
+    target = check_roster_target(path)
     members = arena.members[arena.side_number(side) if isinstance(side, str) else side]
-    rows, delimiter = [_row(arena, fight, i, index) for i in members], ","
+    rows, delimiter = [_row(arena, fight, i) for i in members], ","
     if source is not None:
         roster = Roster(source, arena.scenario.ruleset)
         rows, delimiter = _carry_over(roster, rows), roster.delimiter
@@ -87,7 +86,7 @@ def _carry_over(roster: Roster, rows: list[dict[str, Any]]) -> list[dict[str, An
     return merged
 
 
-def _row(arena: Arena, fight: Fight, i: int, index: Index) -> dict[str, Any]:
+def _row(arena: Arena, fight: Fight, i: int) -> dict[str, Any]:
     unit, ruleset = fight.units[i], arena.scenario.ruleset
     sheet: Any = arena.sheets[unit["role"]]
     row = {"name": sheet.name or arena.agents[i], "status": STATUSES[Fate(unit["fate"]).word]}
@@ -99,7 +98,7 @@ def _row(arena: Arena, fight: Fight, i: int, index: Index) -> dict[str, Any]:
         row["hp"] = int(unit["health"])
         row |= {key: int(unit[key]) for key in ("str", "con", "siz", "dex", "speed")}
         for skill in _skills(arena, sheet):
-            if (value := int(unit["skills"][index.skills[skill]])) >= 0:
+            if (value := int(unit["skills"][arena.skills[skill]])) >= 0:
                 row[skill_column(skill)] = value
         row |= {} if sheet.damage_bonus is None else {"damage_bonus": sheet.damage_bonus}
     for shelf in GEAR[ruleset]:

@@ -45,9 +45,14 @@ def _bonus(unit: Any) -> Dice:
     return Dice(((count, sides),) if count else (), flat)
 
 
+def _health(unit: Any) -> object:
+    wounded = unit["health"] < unit["max_health"]
+    return f"{unit['health']}/{unit['max_health']}" if wounded else unit["health"]
+
+
 def _raw_columns(sheet: Any) -> dict[str, Callable[[Any], object]]:
     return {
-        "Health": lambda unit: unit["health"],
+        "Health": _health,
         "AC": lambda unit: unit["ac"],
         "Speed": lambda unit: unit["speed"],
         "Close": lambda unit: f"{unit['brawn']:+} for {unit['melee']}",
@@ -63,9 +68,7 @@ def _raw_columns(sheet: Any) -> dict[str, Callable[[Any], object]]:
 def _percentile_columns(sheet: Any) -> dict[str, Callable[[Any], object]]:
     melee, ranged = sheet.melee.damage if sheet.melee else UNARMED, sheet.ranged
     return {
-        "HP": lambda unit: (
-            f"{unit['health']}/{unit['max_health']}" if unit["hp_given"] else unit["health"]
-        ),
+        "HP": _health,
         "Dies at": lambda unit: dies_at(unit["con"]),
         "Armor": lambda unit: unit["armor"],
         "Move": lambda unit: unit["speed"],

@@ -33,7 +33,9 @@ def catalogue() -> dict[str, Any]:
 
 def show_catalogue(listing: dict[str, Any]) -> None:
     say(*table([{key.title(): text for key, text in row.items()} for row in listing["scenarios"]]))
-    say("", f"Policies: {', '.join(listing['policies'])}, or module:attribute")
+    say(
+        "", f"Policies: {', '.join(listing['policies'])}, a .onnx or .npz file, or module:attribute"
+    )
     for ruleset, shelves in listing["library"].items():
         say("", f"Library for {ruleset}")
         say(*(f"  {shelf}: {', '.join(names)}" for shelf, names in shelves.items()))

@@ -1,9 +1,9 @@
 import copy
-import warnings
 
 import gymnasium
 import numpy as np
 import pytest
+from pettingzoo.test import render_test
 from PIL import ImageColor
 
 from affray.envs import percentile_v0, raw_v0
@@ -11,10 +11,6 @@ from affray.viewer.look import COLOURS
 from affray.viewer.picture import Grid
 from affray.viewer.window import Window
 from tests.table import scenario
-
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore")  # importing it loads games that warn about themselves
-    from pettingzoo.test import render_test
 
 both = pytest.mark.parametrize("version", [raw_v0, percentile_v0])
 

@@ -9,6 +9,7 @@ from affray.scenarios import (
     AffrayError,
     Arena,
     Map,
+    PercentileMember,
     RawMember,
     Scenario,
     Side,
@@ -215,3 +216,10 @@ def test_each_reset_draws_from_the_ranges_the_archetypes_and_the_zone():
         drawn.add((own.name, own.health, own.at))
     cells = [(0, 0), (0, 1), (1, 1)]
     assert drawn == {(n, h, at) for n in ("Rat", "Wolf") for h in (2, 3, 4) for at in cells}
+
+
+@pytest.mark.parametrize("key", ["capacity", "spare"])
+def test_a_gun_with_a_magazine_but_no_ammo_is_not_taken_for_unlimited(key):
+    gun = {"damage": "1d8", "range": 6, key: 6}
+    with pytest.raises(AffrayError, match="give `ammo` too"):
+        PercentileMember(creature="brawler", ranged=gun)
