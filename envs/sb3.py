@@ -20,7 +20,7 @@ class SB3Env(VecEnv):
     """
 
     def __init__(self, env: BatchEnv) -> None:
-        if not isinstance(env, BatchEnv):
+        if not isinstance(getattr(env, "unwrapped", None), BatchEnv):
             raise AffrayError(f"SB3Env takes what vector_env() returns, not {env!r:.60}.")
         if env.rows_per_fight == 1 and len(env.agents) == len(env.arena.agents):
             raise AffrayError(

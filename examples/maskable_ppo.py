@@ -38,5 +38,15 @@ def mean_reward(model: MaskablePPO, fights: int = 200, seed: int = 1000) -> floa
     return float(evaluate_policy(model, env, n_eval_episodes=env.num_envs)[0])
 
 
+def save(model: MaskablePPO, path: str) -> None:
+    """As a policy that Affray can name. It needs the `train` extra too."""
+    from affray.experiments.training.export import export
+
+    actor = torch.nn.Sequential(model.policy.mlp_extractor.policy_net, model.policy.action_net)
+    export(actor, path, "raw", slots=5, logits=lambda actor, seen, mask: actor(seen))
+
+
 if __name__ == "__main__":
-    print(f"Mean reward against aggressive: {mean_reward(train()):+.2f}")
+    trained = train()
+    print(f"Mean reward against aggressive: {mean_reward(trained):+.2f}")
+    save(trained, "maskable.onnx")

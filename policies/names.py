@@ -102,7 +102,10 @@ def resolve(policy: PolicyLike, plans: Sequence[Plan] = ()) -> Resolved | Plan:
             found = _imported(policy)
         else:
             known = [*BUILT_IN, *(plan.name for plan in plans)]
-            raise AffrayError(f"{policy!r} is not a policy. {suggestion(policy, known)}")
+            fix = suggestion(policy, known)
+            if os.path.isfile(f"{(module := policy.removesuffix('.py'))}.py"):
+                fix = f"Name the function or class in it too, as in {module}:NAME."
+            raise AffrayError(f"{policy!r} is not a policy. {fix}")
     if isinstance(found, type):
         if cause := _misfit(found):
             raise AffrayError(

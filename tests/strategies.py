@@ -138,7 +138,9 @@ def sheets(draw, ruleset, may_bleed):
     if ruleset == "raw":
         return draw(RAW_SHEETS)
     sheet = draw(PERCENTILE_SHEETS)
-    if "capacity" in (gun := sheet.get("ranged", {})):
+    if {"capacity", "spare"} & (gun := sheet.get("ranged", {})).keys():
+        sheet = sheet | {"ranged": (gun := {"ammo": 1} | gun)}
+    if "capacity" in gun:
         sheet = sheet | {"ranged": gun | {"capacity": max(gun["capacity"], gun.get("ammo", 0))}}
     con = sheet["con"] if isinstance(sheet["con"], int) else sheet["con"][0]
     hp = draw(st.sampled_from([None, None, 1, *([0, 1 - con] if may_bleed else [])]))

@@ -98,7 +98,8 @@ def exploit(
 def tournament(
     scenario: Scenario,
     policy: Annotated[
-        list[str] | None, typer.Option(help="An entrant. [default: all the scripts]")
+        list[str] | None,
+        typer.Option(help="An entrant. One alone meets the scripts. [default: all the scripts]"),
     ] = None,
     fights: Annotated[int, typer.Option(help="For each pair, from each side.")] = 1000,
     seed: Seed = None,

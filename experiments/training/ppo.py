@@ -15,6 +15,7 @@ from torch import Tensor
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from affray.experiments.training.league import League, Rows
+from affray.experiments.training.muon import Muon
 from affray.experiments.training.network import masked
 from affray.experiments.training.settings import Settings
 
@@ -66,15 +67,14 @@ class Learner:
         self._memory: list[Tensor] = []  # observations and masks
         self._past = copy.deepcopy(network)
         # Half precision is several times quicker, but only where the processor has it.
-        self._halves = device.type == "cpu" and bool(
-            torch.cpu.get_capabilities().get("avx512_bf16")
-        )
+        halves = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+        self._precision = torch.bfloat16 if halves else torch.float32
         hidden, others = list[Tensor](), list[Tensor]()
         for name, weights in network.named_parameters():
             outer = weights.ndim == 1 or name.endswith(("_in.weight", "_out.weight"))
             (others if outer else hidden).append(weights)
         self.optimizers = [
-            torch.optim.Muon(hidden, settings.hidden_learning_rate, weight_decay=0, momentum=0.9),
+            Muon(hidden, settings.hidden_learning_rate, self._precision),
             torch.optim.Adam(others, settings.learning_rate, betas=(0.9, 0.99), fused=True),
         ]
 
@@ -95,11 +95,10 @@ class Learner:
 
     def _ask(self, network: torch.nn.Module, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Masked logits, and values, for these rows of the memory."""
-        padded = torch.nn.functional.pad(
-            rows, (0, -len(rows) % _ROUNDING if len(rows) else _ROUNDING)
-        )
+        spare = -len(rows) % _ROUNDING if len(rows) else _ROUNDING
+        padded = torch.nn.functional.pad(rows, (0, spare))
         seen, masks = (column.index_select(0, padded) for column in self._memory)
-        with torch.autocast("cpu", enabled=self._halves):
+        with torch.autocast("cpu", enabled=self._precision == torch.bfloat16):
             logits, values = network(seen, masks)
         return masked(logits, masks)[: len(rows)], values[: len(rows)]
 
@@ -107,7 +106,7 @@ class Learner:
         """Put them in the memory, which is kept because fresh pages are slow. Returns where."""
         given = [torch.from_numpy(rows.observations), torch.from_numpy(rows.masks)]
         if not self._memory or len(self._memory[0]) < room:
-            kinds = torch.bfloat16 if self._halves else torch.float32, torch.int8
+            kinds = self._precision, torch.int8
             self._memory = [
                 torch.zeros(room * 5 // 4, column.shape[1], dtype=kind, device=self.device)
                 for column, kind in zip(given, kinds, strict=True)

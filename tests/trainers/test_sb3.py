@@ -6,6 +6,7 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks
 
 from affray.envs import percentile_v0, raw_v0
+from affray.envs.recording import record_replays
 from affray.envs.sb3 import SB3Env
 from affray.experiments.bench import maskable
 from affray.experiments.simulate import simulate
@@ -87,6 +88,13 @@ def test_attributes_are_the_vector_envs():
         env.env_method("state")
 
 
+def test_episodes_can_be_recorded(tmp_path):
+    env = SB3Env(record_replays(raw_v0.vector_env("duel", fights=2, max_cycles=1), tmp_path))
+    env.reset()
+    env.step(np.zeros(env.num_envs, int))
+    assert [file.name for file in tmp_path.iterdir()] == ["episode-000000.json"]
+
+
 def test_an_env_that_sb3_would_misread_is_refused():
     with pytest.raises(AffrayError, match=r"both sides.*opponents"):
         SB3Env(percentile_v0.vector_env(fights=2))
@@ -94,10 +102,12 @@ def test_an_env_that_sb3_would_misread_is_refused():
         SB3Env(raw_v0.parallel_env())
 
 
-def test_maskable_ppo_learns(example):
+def test_maskable_ppo_learns_and_plays_as_well_from_a_file(example, tmp_path):
     script = example("maskable_ppo")
     by_chance = simulate("skirmish", 1000, FOES | {"party": "random"}, seed=0).rewards["party"]
-    assert script["mean_reward"](script["train"](600_000)) > by_chance + 0.3
+    assert script["mean_reward"](model := script["train"](600_000)) > by_chance + 0.3
+    script["save"](model, path := tmp_path / "maskable.onnx")
+    assert simulate("skirmish", 1000, FOES | {"party": path}, 0).rewards["party"] > by_chance + 0.3
 
 
 def test_a_race_counts_rows_and_notes_when_it_first_leads(monkeypatch):

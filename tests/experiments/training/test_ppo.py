@@ -5,6 +5,7 @@ import torch
 from affray.envs import percentile_v0, raw_v0
 from affray.experiments.simulate import simulate
 from affray.experiments.training.league import League, Syllabus
+from affray.experiments.training.muon import Muon
 from affray.experiments.training.network import Network
 from affray.experiments.training.ppo import advantages, draw
 from affray.experiments.training.run import Practice
@@ -44,6 +45,19 @@ def test_draws_follow_the_chances_and_never_fall_on_a_masked_action():
         [0, 0.25, 0, 0.75], abs=0.01
     )
     assert logs.exp().tolist() == pytest.approx((actions / 4).tolist())
+
+
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+@pytest.mark.parametrize(("precision", "error"), [(torch.bfloat16, 0), (torch.float32, 0.01)])
+def test_muon_steps_as_pytorchs_does(shape, precision, error):
+    torch.manual_seed(0)
+    ours, theirs = (torch.zeros(shape, requires_grad=True) for _ in range(2))
+    pair = Muon([ours], 0.1, precision), torch.optim.Muon([theirs], 0.1, 0, momentum=0.9)
+    for _ in range(3):
+        ours.grad = theirs.grad = torch.randn(shape)
+        for optimizer in pair:
+            optimizer.step()
+    torch.testing.assert_close(ours, theirs, atol=error, rtol=0)
 
 
 def mid_fight(version, slots):
