@@ -23,6 +23,8 @@ Spread: TypeAlias = int | tuple[int, int]
 
 def keyword(text: str) -> str:
     """Letter case and width, dots, and spaces or hyphens for underscores, make no difference."""
+    if text.isascii() and text.isidentifier() and text.islower() and "__" not in text:
+        return text  # as most are. A game's snapshot has hundreds, and is read for each decision.
     plain = unicodedata.normalize("NFKC", text).strip().casefold()
     return re.sub(r"[\s_-]+", "_", plain.replace(".", ""))
 
@@ -30,14 +32,16 @@ def keyword(text: str) -> str:
 def keywords(table: Mapping[Any, Any]) -> dict[str, Any]:
     result: dict[str, Any] = {}
     for key, value in table.items():
-        if keyword(str(key)) in result:
+        if (word := keyword(str(key))) in result:
             raise ValueError(f"{key!r:.60} is given twice. Keep one.")
-        result[keyword(str(key))] = value
+        result[word] = value
     return result
 
 
 def look_up(name: Any, known: Iterable[str], what: str) -> str:
     """The known name that this one means."""
+    if isinstance(name, str) and isinstance(known, dict) and name in known:
+        return name
     names = {keyword(option): option for option in known}
     if not isinstance(name, str) or keyword(name) not in names:
         raise AffrayError(f"{name!r:.60} is not {what}. {suggestion(name, names.values())}")
@@ -45,6 +49,8 @@ def look_up(name: Any, known: Iterable[str], what: str) -> str:
 
 
 def whole_number(value: Any, low: int, high: int) -> int:
+    if type(value) is int and low <= value <= high:
+        return value
     spelt_out = isinstance(value, str) and re.fullmatch(r"\s*[+-]?[0-9]{1,9}\s*", value)
     if spelt_out or (isinstance(value, float) and value.is_integer()):
         value = int(value)
@@ -185,9 +191,10 @@ class Table(BaseModel, metaclass=_OneMessage):
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
         data = cls.expand(keywords(data) if isinstance(data, Mapping) else data)
+        fields = cls.model_fields
         for key in data if isinstance(data, dict) else ():
             if key in cls.elsewhere:
                 raise ValueError(f"{key!r:.60} belongs {cls.elsewhere[key]}.")
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r:.60}. {suggestion(key, cls.model_fields)}")
+            if key not in fields:
+                raise ValueError(f"unknown key {key!r:.60}. {suggestion(key, fields)}")
         return data
