@@ -1,4 +1,4 @@
-"""The long runs behind docs/training.md: `python -m affray.experiments.bench.learning --help`.
+"""The long runs behind docs/learning.md: `python -m affray.experiments.bench.learning --help`.
 
 Each prints a line of JSON for each figure. The fights that are scored use seeds of their own.
 """
@@ -37,15 +37,26 @@ UNSEEN = {
     " retreat-heldout-v1 horde",
     "percentile": "shootout brawl rescue pursuit battlefield",
 }
-EQUILIBRIUM: dict[str, Any] = {"scripts": 0, "past": 0, "entropy": 0.3, "final_entropy": 0.03}
+EQUILIBRIUM = Settings(
+    scripts=0,
+    past=0,
+    anchor=0.3,
+    entropy=0.1,
+    final_entropy=0,
+    curiosity=0.1,
+    gae_lambda=0.4,
+    width=64,
+    slot_width=16,
+    threads=1,
+)
 TEMPERAMENTS: dict[str, Any] = {
-    "fights to the death": {"worths": {"escaped": 0}},
+    "fights to the death": {"worths": {"escaped": 0, "surrendered": 0}},
     "values its life": {"worths": {"escaped": 0.9}, "malice": 0.2},
 }
 
 
 def _say(**figures: Any) -> None:
-    print(json.dumps(figures, default=lambda value: np.round(value, 4).tolist()), flush=True)
+    print(json.dumps(figures), flush=True)
 
 
 def _trained(scenario: ScenarioLike, settings: Settings, **options: Any) -> Trained:
@@ -93,14 +104,14 @@ def unseen(ruleset: str, policy: str = "champion", effort: int = 20_000) -> None
 @app.command()
 def equilibrium(
     scenarios: list[str] = typer.Argument(None),  # noqa: B008
-    samples: int = 1_000_000,
+    samples: int = 2_500_000,
     seeds: int = 3,
 ) -> None:
     """Self-play on the solvable suite, and its exact exploitability."""
     for name in scenarios or SOLVABLE:
         game = Game(name)
         for seed in range(1, seeds + 1):
-            settings = replace(Settings(samples=samples, seed=seed, threads=1), **EQUILIBRIUM)
+            settings = replace(EQUILIBRIUM, samples=samples, seed=seed)
             found = game.exploit(_trained(name, settings))
             _say(scenario=name, seed=seed, exploitability=found.exploitability)
 
@@ -161,13 +172,13 @@ def _ending(report: Any, ending: str) -> dict[str, Any]:
 
 
 @app.command()
-def race(seconds: float = 15, seeds: int = 3) -> None:
+def race(seconds: float = 30, seeds: int = 3) -> None:
     """Beside MaskablePPO, on skirmish against aggressive: one thread each, by processor time."""
     from affray.experiments.bench import maskable
 
     usual = maskable.Settings(256, 16, 2048, 4, (64, 64), 0.002, 0.99, 0.95)
     rivals = {"MaskablePPO, 1 epoch": maskable.Settings(), "MaskablePPO, 4 epochs": usual}
-    for seed in range(1, seeds + 1):
+    for seed in range(11, 11 + seeds):  # neither was tuned on these
         for name, tuned in rivals.items():
             ran = maskable.race("skirmish", seconds, seed, 1, tuned, time.process_time)
             _say(trainer=name, seed=seed, rate=ran.decisions_per_second, beats=ran.first_beats)

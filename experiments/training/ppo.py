@@ -91,6 +91,7 @@ class Learner:
         for optimizer in self.optimizers:
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * pace
         samples = self._play(league, max(round(self.settings.steps * growth), _FEWEST_STEPS))
+        vector_to_parameters(self.past_selves[-1], self._past.parameters())
         return self._learn(samples, self.settings.minibatch * growth, progress)
 
     def _ask(self, network: torch.nn.Module, rows: Tensor) -> tuple[Tensor, Tensor]:
@@ -167,6 +168,11 @@ class Learner:
                 neglect = -((log_chances * legal).sum(1) / legal.sum(1)).mean()
 
                 loss = policy_loss + settings.value_weight * value_loss / spread
+                if settings.anchor:  # self-play circles an equilibrium, and this damps it
+                    with torch.no_grad():
+                        earlier = self._ask(self._past, rows)[0].log_softmax(1)
+                    drift = (logits.softmax(1) * (log_chances - earlier)).sum(1).mean()
+                    loss = loss + settings.anchor * drift
                 self.network.zero_grad()
                 (loss - bonus * entropy + curiosity * neglect).backward()
                 for optimizer in self.optimizers:

@@ -39,6 +39,7 @@ class Settings:
     entropy: float = _number(0.015, 0, 10)  # the bonus at the start
     final_entropy: float = _number(0.002, 0, 10)
     curiosity: float = _number(0.02, 0, 10)  # keeps every legal action in play. It falls to 0.
+    anchor: float = _number(0.0, 0, 10)  # the pull toward the latest past self
     gae_lambda: float = _number(0.6, 0, 1)
     clip: float = _number(0.2, 0, 1)
     value_weight: float = _number(1.5, 0, 100)
