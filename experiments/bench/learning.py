@@ -135,7 +135,7 @@ class ByRound(torch.nn.Module):
 
 
 @app.command()
-def blind(samples: int = 2_000_000, seeds: int = 3) -> None:
+def blind(samples: int = 1_000_000, seeds: int = 3) -> None:
     """On skirmish, a policy that sees only the round. The mask still keeps it legal."""
     for seed in range(1, seeds + 1):
         settings = Settings("party", "tactician", samples=samples, seed=seed, threads=1)
@@ -149,7 +149,7 @@ def with_temperament(scenario: Scenario, side: int, changes: dict[str, Any]) -> 
 
 
 @app.command()
-def temperament(samples: int = 500_000, seeds: int = 3, fights: int = 5000) -> None:
+def temperament(samples: int = 300_000, seeds: int = 3, fights: int = 5000) -> None:
     """How often the outmatched party of rout gets anyone away, by what its lives are worth."""
     for name, changes in TEMPERAMENTS.items():
         scenario = with_temperament(load("rout"), 0, changes)
@@ -160,7 +160,7 @@ def temperament(samples: int = 500_000, seeds: int = 3, fights: int = 5000) -> N
 
 
 @app.command()
-def parley(samples: int = 1_000_000, seeds: int = 3, fights: int = 5000) -> None:
+def parley(samples: int = 300_000, seeds: int = 3, fights: int = 5000) -> None:
     """How often self-play ends parley with a surrender, offered and accepted by the learner."""
     for seed in range(1, seeds + 1):
         policy = _trained("parley", Settings(samples=samples, seed=seed, threads=1))
@@ -172,7 +172,7 @@ def _ending(report: Any, ending: str) -> dict[str, Any]:
 
 
 @app.command()
-def race(seconds: float = 30, seeds: int = 3) -> None:
+def race(seconds: float = 20, seeds: int = 3) -> None:
     """Beside MaskablePPO, on skirmish against aggressive: one thread each, by processor time."""
     from affray.experiments.bench import maskable
 

@@ -115,7 +115,7 @@ class Training:
 
 
 def _recipe(syllabus: Syllabus, settings: Settings) -> dict[str, Any]:
-    """All that must agree for a run to resume."""
+    """What the run is. It resumes only if all of this agrees, but for the opponent."""
     recipe = {name: value for name, value in vars(settings).items() if name not in _MAY_CHANGE}
     against = settings.against
     dumps = repr([scenario.model_dump() for scenario in syllabus.scenarios]).encode()
@@ -134,7 +134,8 @@ def _earlier_run(out: Path, saved: Path, recipe: dict[str, Any]) -> dict[str, An
         return None
     header = checkpoint.read_header(saved)
     for name, value in recipe.items():
-        if header["recipe"].get(name) != value and (name, value) != ("seed", None):
+        free = name == "against" or (name, value) == ("seed", None)
+        if header["recipe"].get(name) != value and not free:
             raise AffrayError(
                 f"{saved.parent}: it holds a run that differs in its {name}. Choose another name"
                 f" for {out.name}, or delete that run."

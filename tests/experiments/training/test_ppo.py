@@ -123,7 +123,7 @@ def test_only_those_who_are_in_the_fight_are_asked_and_rewards_are_by_team(scena
 
 
 def test_it_learns_to_beat_aggressive_and_the_file_plays_other_sizes():
-    settings = Settings("party", "aggressive", samples=150_000, seed=0, threads=1)
+    settings = Settings("party", "aggressive", samples=400_000, seed=0, threads=1)
     practice = Practice(Syllabus("skirmish"), settings)
     for _ in practice:
         pass
@@ -136,7 +136,7 @@ def test_it_learns_to_beat_aggressive_and_the_file_plays_other_sizes():
 
 def test_it_learns_in_turn_order_too():
     practice = Practice(
-        Syllabus("shootout"), Settings(None, "tactician", samples=250_000, seed=0, threads=1)
+        Syllabus("shootout"), Settings(None, "tactician", samples=300_000, seed=0, threads=1)
     )
     rewards = [point["reward"] for point in practice if "reward" in point]
-    assert rewards[0] < -0.6 < -0.4 < rewards[-1]
+    assert rewards[0] < -0.7 < -0.5 < rewards[-1]

@@ -68,8 +68,8 @@ def test_nothing_is_trained_over(tmp_path, monkeypatch):
     out, saved = tmp_path / "ogre.onnx", tmp_path / "ogre.run" / "checkpoint.npz"
     with pytest.raises(AffrayError, match=r"ogre\.run: .* differs in its scenarios"):
         train("rout", out, TINY)
-    with pytest.raises(AffrayError, match="differs in its against"):
-        train("duel", out, replace(TINY, against="focus"))
+    with pytest.raises(AffrayError, match="differs in its side"):
+        train("duel", out, replace(TINY, side="foes"))
     saved.write_bytes(saved.read_bytes()[:-500])
     with pytest.raises(AffrayError, match=r"checkpoint\.npz: it is damaged"):
         train("duel", out, TINY)
