@@ -105,7 +105,8 @@ def test_an_env_that_sb3_would_misread_is_refused():
 def test_maskable_ppo_learns_and_plays_as_well_from_a_file(example, tmp_path):
     script = example("maskable_ppo")
     by_chance = simulate("skirmish", 1000, FOES | {"party": "random"}, seed=0).rewards["party"]
-    assert script["mean_reward"](model := script["train"](600_000)) > by_chance + 0.3
+    model = script["train"](600_000)
+    assert script["mean_reward"](model) > by_chance + 0.3
     script["save"](model, path := tmp_path / "maskable.onnx")
     assert simulate("skirmish", 1000, FOES | {"party": path}, 0).rewards["party"] > by_chance + 0.3
 
