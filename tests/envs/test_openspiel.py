@@ -238,7 +238,7 @@ def test_a_large_scenario_is_refused(name, message):
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspiel", None)
     monkeypatch.delitem(sys.modules, "affray.envs.openspiel")
-    with pytest.raises(ImportError, match=r"affray\[openspiel\]"):
+    with pytest.raises(AffrayError, match=r"\.\[openspiel\]"):
         importlib.import_module("affray.envs.openspiel")
 
 

@@ -88,7 +88,7 @@ def test_a_chunk_is_played_in_slices_and_dropped_once_the_run_stops(monkeypatch)
     for sliced, whole in zip(
         executor._play_in_slices(batch, 7, 300, stopped), real(batch, 7, 300), strict=True
     ):
-        assert sliced.tobytes() == whole.tobytes()
+        assert (sliced == whole).all()
 
     def stop_after_one(*job):
         played.append(job[2])

@@ -1,3 +1,4 @@
+import functools
 import http.client
 import signal
 import socket
@@ -84,7 +85,9 @@ def url(tmp_path_factory):
     path.write_text(SCENARIO)
     options = ["--port", "0", "--no-browser", "--policy", "<img src=s>=human"]
     command = [sys.executable, "-m", "affray", "lab", str(path), *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    # Tests that run as a background job ignore Ctrl-C, and would pass that on.
+    hears = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=hears) as server:
         try:
             yield server.stdout.readline().split()[4].rstrip(".")
         finally:
