@@ -219,3 +219,23 @@ def test_a_closed_pipe_loses_no_file(affray, monkeypatch, tmp_path):
     with pytest.raises(BrokenPipeError):
         affray("fight", "duel", "--roster-out", "after.csv")
     assert "status" in (tmp_path / "after.csv").read_text(encoding="utf-8")
+
+
+def test_a_policy_is_trained_and_then_asked_what_it_does(affray):
+    tiny = ("--samples", "3000", "--threads", "1", "--set", "width=16", "--set", "rows=64")
+    status, out, _ = affray(
+        "train", "duel", "--side", "foes", "--out", "ogre.onnx", *tiny, "--json"
+    )
+    assert (status, json.loads(out)["out"]) == (0, "ogre.onnx")
+    affray("fight", "rout", "--rounds", "1", "--seed", "1", "--snapshot", "now.json")
+    asking = ("decide", "now.json", "--side", "foes", "--policy", "ogre.onnx@90%", "--seed", "1")
+    actions = json.loads(affray(*asking, "--json")[1])["actions"]
+    assert list(actions) == [f"foes_{k}" for k in range(6)]
+    assert all(choice["words"] in affray(*asking)[1] for choice in actions.values())
+
+
+def test_exploit_trains_a_response_where_it_cannot_solve(affray):
+    status, out, _ = affray("exploit", "skirmish", "--policy", "coward", "--minutes", "0.01")
+    assert status == 0
+    assert "This is a lower bound" in out
+    assert float(out.partition("at least ")[2].split()[0]) > 0.3

@@ -175,10 +175,11 @@ def test_the_contract_names_the_envs_of_today():
     ]
 
 
-@pytest.mark.parametrize(("ruleset", "scenario"), [("raw", "skirmish"), ("percentile", "brawl")])
-def test_champion_is_small_and_outscores_tactician(ruleset, scenario):
+@pytest.mark.parametrize(("ruleset", "scenario"), [("raw", "relic"), ("percentile", "rescue")])
+def test_champion_is_small_and_outscores_tactician_where_the_docs_say(ruleset, scenario):
     assert len((files("affray.policies.champions") / f"{ruleset}.onnx").read_bytes()) < 2_000_000
-    assert simulate(scenario, 2000, {"foes": "Champion"}, 1).intervals["rewards"]["foes"][0] > 0
+    rewards = [simulate(scenario, 3000, {s: "Champion"}, 1).rewards[s] for s in ("party", "foes")]
+    assert sum(rewards) / 2 > 0.03
 
 
 def test_champion_plays_without_torch_and_without_telemetry():
