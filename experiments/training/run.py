@@ -120,7 +120,9 @@ def _recipe(syllabus: Syllabus, settings: Settings) -> dict[str, Any]:
     against = settings.against
     dumps = repr([scenario.model_dump() for scenario in syllabus.scenarios]).encode()
     return recipe | {
-        "against": str(against) if isinstance(against, str | os.PathLike) else name_of(against),
+        "against": Path(against).name
+        if isinstance(against, str | os.PathLike)
+        else name_of(against),
         "scenarios": [s.name for s in syllabus.scenarios]
         + [GENERATED + ruleset for ruleset in syllabus.generated],
         "scenario contents": hashlib.sha256(dumps).hexdigest(),
@@ -150,11 +152,8 @@ def train(
     watch: Watch = None,
 ) -> Training:
     """Write a policy to `out`. The same call resumes from the `.run` folder beside it."""
-    out, syllabus, settings = (
-        check_target(out, ".onnx"),
-        Syllabus(scenarios),
-        settings or Settings(),
-    )
+    out, settings = check_target(out, ".onnx"), settings or Settings()
+    syllabus = Syllabus(scenarios)
     folder = out.with_suffix(".run")
     saved = folder / "checkpoint.npz"
     earlier = _earlier_run(out, saved, _recipe(syllabus, settings))
