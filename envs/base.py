@@ -1,8 +1,9 @@
 """What every env shares: its options, spaces and names, and the `Battle` that it drives."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any, NoReturn
 
 import numpy as np
@@ -94,14 +95,14 @@ class Described:
             _one_of("mode", mode, RENDER_MODES)
         return mode
 
-    def _draw_batch(self, fights: list[Any], mode: str | None) -> Any:
+    def _draw_batch(self, fights: Iterable[Any], mode: str | None) -> Any:
         match self._mode(mode):
             case "ansi":
                 return tuple("\n".join(draw_fight(self.arena, fight)) for fight in fights)
             case "rgb_array":
                 return tuple(np.array(picture(still_of(self.arena, fight))) for fight in fights)
             case "human":
-                images = [picture(still_of(self.arena, fight)) for fight in fights[:TILED]]
+                images = [picture(still_of(self.arena, fight)) for fight in islice(fights, TILED)]
                 self._window.show(tiled(images), self.metadata["render_fps"])
 
     def _refuse_masked(self, agent: str, action: int) -> NoReturn:

@@ -171,7 +171,7 @@ class BatchEnv(Described, VectorEnv):
         return np.stack([self._state_of(nth(self._batch, f)) for f in range(self.fights)])
 
     def render(self, mode: str | None = None) -> Any:
-        return self._draw_batch([nth(self._batch, f) for f in range(self.fights)], mode)
+        return self._draw_batch((nth(self._batch, f) for f in range(self.fights)), mode)
 
     def close(self, **_: Any) -> None:
         if pool := vars(self).pop("_pool", None):
@@ -185,14 +185,18 @@ class BatchEnv(Described, VectorEnv):
     def _step(self, actions: np.ndarray, start: np.ndarray | None = None) -> Any:
         if self._copy or not self._outputs:
             self._allocate()
-        work = _PLAY if self._compiled and start is None else _REPORT
+        work = _REPORT if self._play_first(actions, start) else _PLAY
+        self._in_threads(step_fights, work, self._memory, actions, *self._outputs)
+        observations, *verdicts, info = self._results
+        return observations.copy(), *verdicts, info.copy()
+
+    def _play_first(self, actions: np.ndarray, start: np.ndarray | None) -> bool:
+        """Play the step, unless the loop that reports it can. Returns whether it did."""
         if start is not None or not self._batched:
             self._play_in_python(actions, start)
         elif not self._compiled:
             self._play_in_lockstep(actions.reshape(self.fights, -1))
-        self._in_threads(step_fights, work, self._memory, actions, *self._outputs)
-        observations, *verdicts, info = self._results
-        return observations.copy(), *verdicts, info.copy()
+        return start is not None or not self._compiled
 
     def _allocate(self) -> None:
         observations = np.empty((self.num_envs, len(self.observation_names)), np.float32)

@@ -13,8 +13,7 @@ from affray.experiments.chunks import Batch
 from affray.experiments.executor import Executor, check_fights
 from affray.experiments.intervals import Interval, of_mean
 from affray.experiments.ratings import bradley_terry, nash_averaging, rating_margins
-from affray.policies.difficulty import at_its_best
-from affray.policies.human import Human
+from affray.policies.human import refuse_human
 from affray.policies.match import Match
 from affray.policies.names import SCRIPTS, PolicyLike, name_of, resolve
 from affray.policies.scripted.scripts import Script
@@ -148,8 +147,7 @@ def _entrants(policies: list[PolicyLike]) -> dict[str, Any]:
     entrants: dict[str, Any] = {}
     for number, given in enumerate(policies):
         policy = resolve(given)
-        if isinstance(at_its_best(policy), Human):
-            raise AffrayError("`human` cannot enter a tournament. Use `affray fight` to play.")
+        refuse_human(policy)
         typed = given if isinstance(given, str) and not isinstance(policy, Script) else None
         name = "".join(filter(str.isprintable, typed or name_of(policy))).strip()
         if given in policies[:number] or policy in entrants.values():

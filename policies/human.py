@@ -3,6 +3,7 @@
 import sys
 
 from affray.policies.decision import Decision
+from affray.policies.difficulty import at_its_best
 from affray.rules.errors import AffrayError, suggestion
 from affray.viewer.board import draw_fight, token
 from affray.viewer.status import CombatantView
@@ -70,3 +71,9 @@ class Human:
         if target := decision.target(member, action):
             notes.append(f"{token(decision.match.arena, target.index)} {target.name}")
         return f"{action} ({' on '.join(notes)})" if notes else action
+
+
+def refuse_human(policy: object) -> None:
+    """Where fights are played by the thousand."""
+    if isinstance(at_its_best(policy), Human):
+        raise AffrayError("`human` cannot play thousands of fights. Use `affray fight`.")

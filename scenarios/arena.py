@@ -87,6 +87,7 @@ class Arena:
             crowd=units if max(first, second) > MAX_SLOTS else 0,
             outcomes=max(512, 2 * units + 2, *widest),
         )
+        self._models: dict[int, Fight] = {}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Arena":
         return self  # it never changes
@@ -100,7 +101,9 @@ class Arena:
 
     def new_fight(self, rows: int = 1, events: int = 0) -> Fight:
         """Blank state for this many fights. Each needs a seed and a start."""
-        fight = self.rules(self.tables, self.sizes._replace(events=events), rows)
+        if events not in self._models:  # laying a fight out takes far longer than making one
+            self._models[events] = self.rules(self.tables, self.sizes._replace(events=events), 0)
+        fight = self._models[events].blank(rows)
         fight.column("head")["max_rounds"] = self.scenario.max_rounds
         return fight
 

@@ -24,7 +24,7 @@ Spread: TypeAlias = int | tuple[int, int]
 def keyword(text: str) -> str:
     """Letter case and width, dots, and spaces or hyphens for underscores, make no difference."""
     if text.isascii() and text.isidentifier() and text.islower() and "__" not in text:
-        return text  # as most are. A game's snapshot has hundreds, and is read for each decision.
+        return text  # as most are
     plain = unicodedata.normalize("NFKC", text).strip().casefold()
     return re.sub(r"[\s_-]+", "_", plain.replace(".", ""))
 
@@ -116,7 +116,7 @@ def _label(value: Any) -> str:
     if not isinstance(value, str) or not 0 < len(value.strip()) <= 200:
         raise ValueError(f"{str(value)[:40]!r:.60} must be text in quotes, of 1 to 200 characters.")
     text = unicodedata.normalize("NFC", value.strip())
-    if any(unicodedata.category(character) in ("Cc", "Zl", "Zp") for character in text):
+    if {"Cc", "Zl", "Zp"}.intersection(map(unicodedata.category, text)):
         raise ValueError(f"{text!r:.60} holds a line break or a control character. Remove it.")
     return text
 
@@ -190,8 +190,10 @@ class Table(BaseModel, metaclass=_OneMessage):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
-        data = cls.expand(keywords(data) if isinstance(data, Mapping) else data)
-        fields = cls.model_fields
+        fields = cls.__pydantic_fields__
+        if isinstance(data, Mapping):  # a game's snapshot is read for each decision
+            data = dict(data) if data.keys() <= fields.keys() else keywords(data)
+        data = cls.expand(data)
         for key in data if isinstance(data, dict) else ():
             if key in cls.elsewhere:
                 raise ValueError(f"{key!r:.60} belongs {cls.elsewhere[key]}.")

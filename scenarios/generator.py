@@ -5,10 +5,23 @@ from typing import Any
 
 import numpy as np
 
+from affray.rules.terms import MAX_SLOTS
 from affray.scenarios.schema import Scenario
 from affray.scenarios.sheets import library
 
-_SIZES = {1: 6, 2: 10, 3: 16, 4: 20, 5: 18, 6: 10, 7: 5, 8: 5, 12: 5, 24: 2}  # of a side, by weight
+_SIZES = {
+    1: 6,
+    2: 10,
+    3: 16,
+    4: 20,
+    5: 18,
+    6: 10,
+    7: 5,
+    8: 5,
+    12: 4,
+    24: 2,
+    48: 1,
+}  # of a side, by weight
 _OUTLIERS = ("dragon", "rat")  # whoever draws one has won or lost already
 
 
@@ -23,12 +36,20 @@ def _map(draw: random.Random, width: int, height: int) -> np.ndarray:
     return cells
 
 
+def _wall_off(draw: random.Random, cells: np.ndarray, x: int) -> None:
+    """A wall across the map, with a door or two and open ground on both sides."""
+    cells[:, x - 1 : x + 2] = "."
+    cells[:, x] = "#"
+    cells[draw.sample(range(len(cells)), draw.randint(1, 1 + len(cells) // 4)), x] = "."
+
+
 def _raw_changes(draw: random.Random) -> dict[str, Any]:
     health = draw.randint(4, 16)
     changes = {
         "health": [health, health + 4],
         "brawn": [0, 3],
         "reflex": [0, 3],
+        "wits": [0, 4],
         "armor": draw.choice(["none", "light", "medium", "heavy"]),
     }
     return {key: value for key, value in changes.items() if draw.random() < 0.3}
@@ -55,9 +76,12 @@ def generate(ruleset: str, seed: int) -> Scenario:
     draw = random.Random(f"{ruleset} {seed}")
     [size] = draw.choices(list(_SIZES), list(_SIZES.values()))
     other = max(size + draw.choice([-1, 0, 0, 1]), 1)
-    height = draw.randint(5, 12) + size // 4
-    depth = max(draw.randint(2, 3), -(-3 * max(size, other) // height))
-    width = 2 * depth + draw.randint(1, 8 if ruleset == "raw" else 14) + size // 4
+    outmatched = size <= MAX_SLOTS and draw.random() < 0.25
+    if outmatched:  # which teaches when to run, and how to chase
+        other = size + draw.randint(1, 3)
+    height = draw.randint(5, 12) + min(size // 4, 4)
+    depth = max(draw.randint(2, 3), -(-(2 if size > 24 else 3) * max(size, other) // height))
+    width = 2 * depth + draw.randint(1, 8 if ruleset == "raw" else 14) + min(size // 4, 4)
     cells = _map(draw, width, height)
 
     creatures = library(ruleset)["creature"]
@@ -69,7 +93,9 @@ def generate(ruleset: str, seed: int) -> Scenario:
         {"name": name, "zone": zone, "members": _members(draw, ruleset, count, kinds)}
         for name, zone, count in zip(("party", "foes"), zones, (size, other), strict=True)
     ]
-    mirrored = draw.random() < 0.5
+    mirrored = not outmatched and draw.random() < 0.7
+    if draw.random() < 0.15:
+        _wall_off(draw, cells, draw.randrange(depth, width - depth))
     if mirrored:
         cells[:, width // 2 :] = cells[:, ::-1][:, width // 2 :]
     if upright := draw.random() < 0.25:
@@ -80,8 +106,10 @@ def generate(ruleset: str, seed: int) -> Scenario:
         sides[1] = {"name": "foes", "mirror": "top-bottom" if upright else "left-right"}
 
     rules: dict[str, Any] = {}
-    if draw.random() < 0.08:
-        draw.choice(sides)["unaware"] = True
+    if draw.random() < (0.35 if outmatched else 0.08):
+        sides[1].update(unaware=True, notice=draw.choice([2, 3, 3, 3, 4]))
+        for member in sides[0]["members"] if ruleset == "raw" else ():
+            member["wits"] = [0, 4]
     if draw.random() < 0.05:
         rules["holds_field"] = draw.choice(sides)["name"]
     if draw.random() < 0.05 and ruleset == "raw":

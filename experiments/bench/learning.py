@@ -26,7 +26,7 @@ from affray.policies.names import PolicyLike
 from affray.policies.trained import Trained
 from affray.rules.actions import action_table
 from affray.rules.fight import Fight
-from affray.rules.terms import Ending, Kind
+from affray.rules.terms import Ending
 from affray.scenarios import Arena, Scenario, ScenarioLike, load
 from affray.scenarios.generator import generate
 
@@ -123,15 +123,15 @@ class ByRound(torch.nn.Module):
         super().__init__()
         kinds = action_table(rules, Arena("skirmish").slots, 0)["kind"]
         self.rounds = torch.nn.Linear(64, 64, bias=False)
-        self.plain_out = torch.nn.Linear(64, len(kinds) + 1)
-        self.plain_out.bias.data = torch.tensor(
-            [INSTINCT.get(kind, 0.0) for kind in [*kinds, Kind.HOLD]]
-        )
+        self.plain_out = torch.nn.Linear(64, len(kinds) + 1, bias=False)
+        self.instincts = torch.tensor([INSTINCT.get(kind, 0.0) for kind in kinds])
 
-    def forward(self, observation: torch.Tensor, _: torch.Tensor) -> Any:
-        left = (observation[:, :1] * 64).round() == torch.arange(64)
-        out = self.plain_out(self.rounds(left.to(observation.dtype))).float()
-        return out[:, :-1], out[:, -1]
+    def senses(self, observation: torch.Tensor, _: torch.Tensor) -> torch.Tensor:
+        return ((observation[0, :, None] * 64).round() == torch.arange(64)).float()
+
+    def forward(self, rounds_left: torch.Tensor) -> Any:
+        out = self.plain_out(self.rounds(rounds_left))
+        return (out[:, :-1] + self.instincts).T, out[:, -1]
 
 
 @app.command()

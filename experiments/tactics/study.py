@@ -17,8 +17,7 @@ from affray.experiments.solver.matrix import solve_with_scipy
 from affray.experiments.tactics.candidates import RUN, STAND, Candidates, doctrines
 from affray.experiments.tactics.typical import replay_of, typical_run
 from affray.experiments.tactics.verdict import SAME_SURVIVORS, verdict
-from affray.policies.difficulty import at_its_best
-from affray.policies.human import Human
+from affray.policies.human import refuse_human
 from affray.policies.names import PolicyLike, by_side, name_of
 from affray.rules.errors import AffrayError, suggestion
 from affray.scenarios import Plan
@@ -191,8 +190,7 @@ def _entrants(setting: Setting, side: int, policies: Sequence[PolicyLike]) -> di
     found: dict[str, Any] = {}
     for policy in policies:
         resolved = by_side(setting.arena, {setting.arena.sides[side]: policy})[side]
-        if isinstance(at_its_best(resolved), Human):
-            raise AffrayError("`human` cannot play thousands of fights. Use `affray fight`.")
+        refuse_human(resolved)
         found.setdefault(name_of(resolved), resolved)
     return found
 

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from affray.envs.vector import BatchEnv
+from affray.experiments.training.luck import SteadyEnv
 from affray.experiments.training.settings import SELF, Settings
-from affray.policies.difficulty import at_its_best
-from affray.policies.human import Human
+from affray.policies.human import refuse_human
 from affray.policies.names import DEFAULT, SCRIPTS, resolve, sides_played
 from affray.policies.scripted.scripts import Script
 from affray.rules.errors import AffrayError
@@ -29,8 +28,10 @@ PAST = "past"
 _TACTICIAN = SCRIPTS[DEFAULT]
 _SPARRING = {DEFAULT: 0.8, "aggressive": 0.1, "skirmisher": 0.1}  # of the fights against scripts
 _EXAM = 0.03  # the share of fights against `tactician`, for the score, where it is no opponent
-_GENERATED_TABLES = 24
-_TURNOVER = 3  # fights for each place at a generated table, before it is replaced
+_GENERATED_TABLES = 24  # in play at once. More wait in a pool, so each batch has other lessons.
+_POOL, _NEW_TABLES = 200, 3
+_TURNOVER = 12  # fights for each place at a generated table, before it is retired
+ROUNDING = 64  # rows are padded to a multiple, because each new shape costs a compiled kernel
 _RECENT = 2000  # fights on each side in the running score
 
 Result: TypeAlias = tuple[float, bool, bool, bool]  # reward, won, decided, timed out
@@ -103,7 +104,7 @@ class Table:
         each = len(arena.agents) if seat.opponent is SELF else len(arena.members[seat.side])
         self.fights = max(round(rows / (each if arena.scenario.ruleset == "raw" else 1)), 1)
         inside = None if both else {arena.sides[1 - seat.side]: seat.opponent}
-        self.env = BatchEnv(
+        self.env = SteadyEnv(
             "training", arena.scenario, self.fights, inside, False, slots=arena.slots
         )
         self.seen, self.info = self.env.reset(seed=seed)
@@ -132,7 +133,7 @@ class Table:
                 )
             self._earned[f] = 0
             self.finished += 1
-        return rewards, endings
+        return self.env.gains, endings
 
 
 class League:
@@ -145,17 +146,17 @@ class League:
         self._fixed = [
             Table(arena, seat, self._rows * seat.share, self._seed())
             for arena in (Arena(scenario, syllabus.slots) for scenario in syllabus.scenarios)
-            for seat in seats(arena, settings, self._rival(arena.scenario.plans))
+            for seat in seats(arena, settings, self._resolved(arena.scenario.plans))
         ]
-        self._generated = [self._generate() for _ in syllabus.generated * _GENERATED_TABLES]
+        self._in_play = len(syllabus.generated) * _GENERATED_TABLES
+        self._pool: list[Table] = []
         self.renew()
 
     def _rival(self, plans: Any) -> Any:
         against = self._settings.against
         if isinstance(against, str) and keyword(against) == SELF:
             return SELF
-        if isinstance(at_its_best(rival := resolve(against, plans)), Human):
-            raise AffrayError("Training takes millions of fights, so `human` cannot take part.")
+        refuse_human(rival := resolve(against, plans))
         return rival
 
     def _seed(self) -> int:
@@ -169,18 +170,20 @@ class League:
         return Table(arena, seat, self._rows / _GENERATED_TABLES, self._seed())
 
     def renew(self) -> None:
-        """Replace generated scenarios that have had their turn. The teams are numbered anew."""
-        self._generated = [
-            table if table.finished < _TURNOVER * table.fights else self._generate()
-            for table in self._generated
-        ]
-        self._tables = self._fixed + self._generated
+        """Change the generated scenarios that are in play. The teams are numbered anew."""
+        self._pool = pool = [t for t in self._pool if t.finished < _TURNOVER * t.fights]
+        if self._in_play:
+            wanted = max(min(len(pool) + _NEW_TABLES, _POOL), self._in_play)
+            pool += [self._generate() for _ in range(wanted - len(pool))]
+        drawn = self._random.permutation(len(pool))[: self._in_play]
+        self._tables = self._fixed + [pool[n] for n in drawn]
         ends = np.cumsum([0, *(table.fights for table in self._tables)]).tolist()
         self._first_team = {t: 2 * first for t, first in zip(self._tables, ends, strict=False)}
         self.teams: int = 2 * ends[-1]
+        self.table_of = np.arange(len(self._tables)).repeat(2 * np.diff(ends))  # by team
         self.most_rows = sum(table.env.num_envs for table in self._tables)
         self._seen = {
-            key: np.empty((self.most_rows, rows.shape[1]), rows.dtype)
+            key: np.zeros((self.most_rows + ROUNDING, rows.shape[1]), rows.dtype)
             for key, rows in self._tables[0].seen.items()
         }
 
@@ -200,7 +203,7 @@ class League:
                 # With the default mode, `take` would copy through a buffer.
                 table.seen[key].take(rows, 0, out[start : start + len(rows)], "clip")
             start += len(rows)
-        observations, masks = (out[:start] for out in self._seen.values())
+        observations, masks = self._seen.values()
         return Rows(observations, masks, np.concatenate(teams), taught, taught + examined)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

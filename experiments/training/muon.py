@@ -8,22 +8,23 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 _MOMENTUM = 0.9
 _POLYNOMIAL, _ROUNDS = (3.4445, -4.7750, 2.0315), 5  # it takes singular values toward 1
 
 
-def orthogonal(matrix: Tensor) -> Tensor:
-    """Roughly, by Newton-Schulz iteration."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonal(matrix.T).T
+def orthogonal(matrices: list[Tensor]) -> list[Tensor]:
+    """Roughly, by Newton-Schulz iteration. They are padded to one shape and done at once."""
+    rows, columns = (max(sizes) for sizes in zip(*(m.shape for m in matrices), strict=True))
+    batch = torch.stack([pad(m, (0, columns - m.shape[1], 0, rows - len(m))) for m in matrices])
+    batch = batch / batch.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
     first, third, fifth = _POLYNOMIAL
-    matrix = matrix / matrix.norm().clamp(min=1e-7)
     for _ in range(_ROUNDS):
-        square = matrix @ matrix.T
-        higher = square.addmm(square, square, beta=third, alpha=fifth)
-        matrix = matrix.addmm(higher, matrix, beta=first)
-    return matrix
+        square = batch @ batch.mT
+        higher = square.baddbmm(square, square, beta=third, alpha=fifth)
+        batch = batch.baddbmm(higher, batch, beta=first)
+    return [done[: len(m), : m.shape[1]] for m, done in zip(matrices, batch, strict=True)]
 
 
 class Muon(torch.optim.Optimizer):
@@ -34,8 +35,18 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         [group] = self.param_groups
-        for weights in group["params"]:
-            mean = self.state[weights].setdefault("momentum_buffer", torch.zeros_like(weights))
-            ahead = weights.grad.lerp(mean.lerp_(weights.grad, 1 - _MOMENTUM), _MOMENTUM)
-            scale = max(1, weights.shape[0] / weights.shape[1]) ** 0.5
-            weights.sub_(orthogonal(ahead.to(self._precision)), alpha=group["lr"] * scale)
+        tallest = max(len(weights) for weights in group["params"])
+        for large in (
+            True,
+            False,
+        ):  # two batches, so that the small are not padded out to the large
+            alike = [w for w in group["params"] if (2 * len(w) > tallest) == large]
+            steps = orthogonal([self._ahead(weights) for weights in alike]) if alike else []
+            for weights, step in zip(alike, steps, strict=True):
+                scale = max(1, weights.shape[0] / weights.shape[1]) ** 0.5
+                weights.sub_(step, alpha=group["lr"] * scale)
+
+    def _ahead(self, weights: Any) -> Tensor:
+        mean = self.state[weights].setdefault("momentum_buffer", torch.zeros_like(weights))
+        ahead = weights.grad.lerp(mean.lerp_(weights.grad, 1 - _MOMENTUM), _MOMENTUM)
+        return ahead.to(self._precision)

@@ -3,18 +3,20 @@
 All combatants share one network. A side shares its reward, so it has one value, the mean of its
 deciding members' estimates, and one advantage. Those who are out are never asked, and give no loss.
 There is no discount, and a timeout ends the game: the rounds left are observed.
+
+The last axis of a tensor is the row, which is one combatant's decision.
 """
 
 import copy
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
-from affray.experiments.training.league import League, Rows
+from affray.experiments.training.league import ROUNDING, League, Rows
 from affray.experiments.training.muon import Muon
 from affray.experiments.training.network import masked
 from affray.experiments.training.settings import Settings
@@ -22,16 +24,25 @@ from affray.experiments.training.settings import Settings
 PAST_SELVES = 20  # kept at even steps of the run
 _GROWN = 16e6  # the samples after which batches have their full size
 _SMALLEST, _FEWEST_STEPS = 1 / 8, 4
-_ROUNDING = 64  # rows are padded to a multiple, because each new shape costs a compiled kernel
 
 
-class Samples(NamedTuple):
-    """What came of each row of the memory."""
+class Step(NamedTuple):
+    """A decision by everyone who is asked, in all the fights."""
 
+    sensed: Any
+    legal: Tensor
     actions: Tensor
     log_chances: Tensor
-    advantages: Tensor
+    teams: np.ndarray  # of the rows that are learnt from, which come first
+
+
+class Lesson(NamedTuple):
+    """What came of a step. A row that teaches nothing has a `weight` of 0."""
+
+    weight: Tensor
+    advantage: Tensor
     returns: Tensor
+    spread: Tensor
 
 
 def advantages(
@@ -51,28 +62,35 @@ def advantages(
     return result
 
 
+def spreads(gains: np.ndarray, table_of: np.ndarray) -> np.ndarray:
+    """By team, the size of a usual advantage at its table. A duel's would drown out a crowd's."""
+    squares = np.bincount(table_of, np.nansum(gains**2, 0))
+    counts = np.bincount(table_of, np.isfinite(gains).sum(0))
+    overall = squares.sum() / max(counts.sum(), 1)
+    own = (squares + 8 * overall) / (counts + 8)  # a few advantages tell little
+    return np.sqrt(0.9 * own + 0.1 * overall)[table_of] + 1e-3
+
+
 def draw(logits: Tensor) -> tuple[Tensor, Tensor]:
     """An action for each row, and the logarithm of its chance."""
-    chances = logits.softmax(1)
+    chances = logits.T.contiguous().softmax(1, torch.float32)
     sums = chances.cumsum(1)
     actions = torch.searchsorted(sums, (1 - torch.rand_like(sums[:, :1])) * sums[:, -1:])
     return actions[:, 0], chances.gather(1, actions)[:, 0].log()
 
 
 class Learner:
-    def __init__(self, network: torch.nn.Module, settings: Settings, device: torch.device) -> None:
+    def __init__(self, network: Any, settings: Settings, device: torch.device) -> None:
         self.settings, self.device = settings, device
         self.network = network.to(device)
         self.past_selves: list[Tensor] = []
-        self._memory: list[Tensor] = []  # observations and masks
         self._past = copy.deepcopy(network)
-        # Half precision is several times quicker, but only where the processor has it.
+        # Half precision is quicker, but only where the processor has it. Weights stay whole.
         halves = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
         self._precision = torch.bfloat16 if halves else torch.float32
         hidden, others = list[Tensor](), list[Tensor]()
         for name, weights in network.named_parameters():
-            outer = weights.ndim == 1 or name.endswith(("_in.weight", "_out.weight"))
-            (others if outer else hidden).append(weights)
+            (others if name.endswith(("_in.weight", "_out.weight")) else hidden).append(weights)
         self.optimizers = [
             Muon(hidden, settings.hidden_learning_rate, self._precision),
             torch.optim.Adam(others, settings.learning_rate, betas=(0.9, 0.99), fused=True),
@@ -90,91 +108,93 @@ class Learner:
         pace = math.sqrt(_SMALLEST / growth) * (1 - progress)
         for optimizer in self.optimizers:
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * pace
-        samples = self._play(league, max(round(self.settings.steps * growth), _FEWEST_STEPS))
+        played = self._play(league, max(round(self.settings.steps * growth), _FEWEST_STEPS))
         vector_to_parameters(self.past_selves[-1], self._past.parameters())
-        return self._learn(samples, self.settings.minibatch * growth, progress)
+        return self._learn(played, self.settings.minibatch * growth, progress)
 
-    def _ask(self, network: torch.nn.Module, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """Masked logits, and values, for these rows of the memory."""
-        spare = -len(rows) % _ROUNDING if len(rows) else _ROUNDING
-        padded = torch.nn.functional.pad(rows, (0, spare))
-        seen, masks = (column.index_select(0, padded) for column in self._memory)
-        with torch.autocast("cpu", enabled=self._precision == torch.bfloat16):
-            logits, values = network(seen, masks)
-        return masked(logits, masks)[: len(rows)], values[: len(rows)]
-
-    def _remember(self, rows: Rows, start: int, room: int) -> Tensor:
-        """Put them in the memory, which is kept because fresh pages are slow. Returns where."""
-        given = [torch.from_numpy(rows.observations), torch.from_numpy(rows.masks)]
-        if not self._memory or len(self._memory[0]) < room:
-            kinds = self._precision, torch.int8
-            self._memory = [
-                torch.zeros(room * 5 // 4, column.shape[1], dtype=kind, device=self.device)
-                for column, kind in zip(given, kinds, strict=True)
-            ]
-        for kept, column in zip(self._memory, given, strict=True):
-            kept[start : start + len(column)] = column
-        return torch.arange(start, start + len(rows.teams), device=self.device)
+    def _sense(self, rows: Rows, first: int, last: int) -> tuple[Any, Tensor]:
+        padded = slice(first, first + max(math.ceil((last - first) / ROUNDING), 1) * ROUNDING)
+        seen, legal = (
+            torch.from_numpy(given[padded]).to(self.device, self._precision).T.contiguous()
+            for given in (rows.observations, rows.masks)
+        )
+        return self.network.senses(seen, legal), legal
 
     @torch.no_grad()
-    def _play(self, league: League, steps: int) -> Samples:
-        values = np.full((steps + 1, league.teams), np.nan, np.float32)
+    def _play(self, league: League, length: int) -> list[tuple[Step, Lesson]]:
+        values = np.full((length + 1, league.teams), np.nan, np.float32)
         rewards, over = np.empty_like(values[1:]), np.empty_like(values[1:], bool)
-        kept, places, used = [], [], 0
-        for step in range(steps + 1):
+        steps = []
+        for t in range(length + 1):
             rows = league.look()
-            where = self._remember(rows, used, (steps + 1) * league.most_rows)
-            logits, value = self._ask(self.network, where[: rows.own])
-            teams, used = rows.teams[: rows.taught], used + rows.taught
+            sensed, legal = self._sense(rows, 0, rows.own)
+            logits, value = self.network(sensed)
+            teams = rows.teams[: rows.taught]
             sums = np.bincount(teams, value[: rows.taught].cpu().numpy())
-            values[step, teams] = sums[teams] / np.bincount(teams)[teams]
-            if step == steps:  # this look was only for the values
+            values[t, teams] = sums[teams] / np.bincount(teams)[teams]
+            if t == length:  # this look was only for the values
                 break
-            if rows.own < len(where):
-                logits = torch.cat([logits, self._ask(self._past, where[rows.own :])[0]])
-            actions, log_chances = draw(logits)
-            rewards[step], over[step] = league.step(actions.cpu().numpy())
-            kept.append([column[: rows.taught] for column in (actions, log_chances)])
-            places.append(step * league.teams + teams)
-        place = np.concatenate(places)
-        gains = advantages(values, rewards, over, self.settings.gae_lambda).flat[place]
-        targets = (torch.from_numpy(x).to(self.device) for x in (gains, gains + values.flat[place]))
-        return Samples(*map(torch.cat, zip(*kept, strict=True)), *targets)
+            steps.append(Step(sensed, legal, *draw(masked(logits, legal)), teams))
+            actions = steps[-1].actions[: rows.own]
+            if rows.own < len(rows.teams):
+                sensed, legal = self._sense(rows, rows.own, len(rows.teams))
+                actions = torch.cat([actions, draw(masked(self._past(sensed)[0], legal))[0]])
+            rewards[t], over[t] = league.step(actions.cpu().numpy())
 
-    def _learn(self, samples: Samples, minibatch: float, progress: float) -> dict[str, float]:
-        settings = self.settings
-        bonus = settings.entropy + (settings.final_entropy - settings.entropy) * progress
-        curiosity = settings.curiosity * (1 - progress) ** 2
-        usable = samples.advantages.isfinite().nonzero()[:, 0]
-        if len(usable) < 2:
+        gains = advantages(values, rewards, over, self.settings.gae_lambda)
+        spread, played = spreads(gains, league.table_of), []
+        for step, gain, value in zip(steps, gains, values, strict=False):
+            known = np.nan_to_num([np.isfinite(gain), gain / spread, gain + value, spread])
+            lesson = torch.from_numpy(known[:, step.teams]).to(self.device, torch.float32)
+            spare = len(step.actions) - len(step.teams)
+            played.append((step, Lesson(*torch.nn.functional.pad(lesson, (0, spare)))))
+        return played
+
+    def _learn(
+        self, played: list[tuple[Step, Lesson]], minibatch: float, progress: float
+    ) -> dict[str, float]:
+        """A minibatch is a few whole steps, whose rows are already from different fights."""
+        samples = int(sum(lesson.weight.sum() for _, lesson in played))
+        if not samples:
             return {"samples": 0}
-        spread = samples.advantages[usable].std() + 1e-3
-        for _ in range(settings.epochs):
-            order = usable[torch.randperm(len(usable), device=self.device)]
-            for rows in order.tensor_split(max(round(len(order) / minibatch), 1)):
-                batch = Samples(*(column.index_select(0, rows) for column in samples))
-                logits, values = self._ask(self.network, rows)
-                log_chances = logits.log_softmax(1)
-                taken = log_chances.gather(1, batch.actions[:, None])[:, 0]
-                ratio = (taken - batch.log_chances).exp()
-                clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-                gain = (batch.advantages - batch.advantages.mean()) / spread
-                policy_loss = -torch.minimum(gain * ratio, gain * clipped).mean()
-                value_loss = (values - batch.returns).square().mean()
-                entropy = -(logits.softmax(1) * log_chances).sum(1).mean()
-
-                # Entropy lets a poor action die out, though it may be the best one in a rare state.
-                legal = self._memory[1].index_select(0, rows).float()
-                neglect = -((log_chances * legal).sum(1) / legal.sum(1)).mean()
-
-                loss = policy_loss + settings.value_weight * value_loss / spread
-                if settings.anchor:  # self-play circles an equilibrium, and this damps it
-                    with torch.no_grad():
-                        earlier = self._ask(self._past, rows)[0].log_softmax(1)
-                    drift = (logits.softmax(1) * (log_chances - earlier)).sum(1).mean()
-                    loss = loss + settings.anchor * drift
+        mean = sum(lesson.advantage.sum() for _, lesson in played) / samples
+        minibatches = min(max(round(samples / minibatch), 1), len(played))
+        totals = torch.zeros(2, device=self.device)
+        for _ in range(self.settings.epochs):
+            for batch in torch.randperm(len(played)).tensor_split(minibatches):
                 self.network.zero_grad()
-                (loss - bonus * entropy + curiosity * neglect).backward()
+                for step, lesson in (played[t] for t in batch.tolist()):
+                    loss, figures = self._loss(step, lesson, lesson.advantage - mean, progress)
+                    (loss @ lesson.weight * (minibatches / samples)).backward()
+                    totals += figures @ lesson.weight
                 for optimizer in self.optimizers:
                     optimizer.step()
-        return {"samples": len(usable), "entropy": entropy.item(), "value_loss": value_loss.item()}
+        entropy, value_loss = (totals / (samples * self.settings.epochs)).tolist()
+        return {"samples": samples, "entropy": entropy, "value_loss": value_loss}
+
+    def _loss(
+        self, step: Step, lesson: Lesson, advantage: Tensor, progress: float
+    ) -> tuple[Tensor, Tensor]:
+        """For each row. Also its entropy and its value loss, for the log."""
+        settings = self.settings
+        logits, values = self.network(step.sensed)
+        log_chances = masked(logits, step.legal).log_softmax(0, torch.float32)
+        chances = log_chances.softmax(0)  # `exp` is slow on the masked ones
+        ratio = (log_chances.gather(0, step.actions[None])[0] - step.log_chances).exp()
+        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+        loss = -torch.minimum(advantage * ratio, advantage * clipped)
+        value_loss = (values - lesson.returns).square()
+        loss = loss + settings.value_weight * value_loss / lesson.spread.clamp(min=1e-3)
+
+        entropy = -(chances * log_chances).sum(0)
+        bonus = settings.entropy + (settings.final_entropy - settings.entropy) * progress
+        # Entropy lets a poor action die out, though it may be the best one in a rare state.
+        neglect = -(log_chances * step.legal.float()).sum(0) / step.legal.sum(0).clamp(min=1)
+        loss = loss - bonus * entropy + settings.curiosity * (1 - progress) ** 2 * neglect
+        if settings.anchor:  # self-play circles an equilibrium, and this damps it
+            with torch.no_grad():
+                earlier = masked(self._past(step.sensed)[0], step.legal).log_softmax(
+                    0, torch.float32
+                )
+            loss = loss + settings.anchor * (chances * (log_chances - earlier)).sum(0)
+        return loss, torch.stack([entropy, value_loss]).detach()

@@ -29,7 +29,7 @@ with needs_extra("train"):
 
     from affray.experiments.training import checkpoint
     from affray.experiments.training.export import as_policy, from_torch, save
-    from affray.experiments.training.network import Network
+    from affray.experiments.training.network import Network, logits_of
     from affray.experiments.training.ppo import Learner
 
 # `seconds`, `samples` and `progress`; the losses; and the score against `tactician`.
@@ -83,9 +83,7 @@ class Practice:
 
     def policy(self, notes: dict[str, str] | None = None, name: str = "trained") -> Trained:
         ruleset = self.syllabus.ruleset
-        model = from_torch(
-            self.learner.network, ruleset, self._slots, lambda net, *seen: net(*seen)[0]
-        )
+        model = from_torch(self.learner.network, ruleset, self._slots, logits_of)
         return as_policy(model, ruleset, self._slots, notes, name)
 
 

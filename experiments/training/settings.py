@@ -25,22 +25,22 @@ class Settings:
     device: str | None = None
 
     # In self-play, the shares of fights against scripts and past selves. It plays itself in others.
-    scripts: float = _number(0.6, 0, 1)
-    past: float = _number(0.15, 0, 1)
+    scripts: float = _number(0.7, 0, 1)
+    past: float = _number(0.1, 0, 1)
 
     width: int = _number(128, 8, 2048, int)  # of the layers for the whole situation
     slot_width: int = _number(32, 8, 512, int)  # and of those for each ally and foe
-    rows: int = _number(1536, 16, 2**16, int)  # combatants that play at once
-    steps: int = _number(24, 4, 256, int)  # between updates. This and the minibatch start smaller.
+    rows: int = _number(2048, 16, 2**16, int)  # combatants that play at once
+    steps: int = _number(20, 4, 256, int)  # between updates. This and the minibatch start smaller.
     minibatch: int = _number(4096, 16, 2**16, int)
     epochs: int = _number(1, 1, 100, int)  # fresh fights cost less than a second pass
-    learning_rate: float = _number(0.002, 0, 1)  # Adam's, for biases and outputs
-    hidden_learning_rate: float = _number(0.015, 0, 1)  # Muon's. Both fall to 0 by the end.
+    learning_rate: float = _number(0.008, 0, 1)  # Adam's, for biases and outputs
+    hidden_learning_rate: float = _number(0.02, 0, 1)  # Muon's. Both fall to 0 by the end.
     entropy: float = _number(0.015, 0, 10)  # the bonus at the start
     final_entropy: float = _number(0.002, 0, 10)
-    curiosity: float = _number(0.02, 0, 10)  # keeps every legal action in play. It falls to 0.
+    curiosity: float = _number(0.01, 0, 10)  # keeps every legal action in play. It falls to 0.
     anchor: float = _number(0.0, 0, 10)  # the pull toward the latest past self
-    gae_lambda: float = _number(0.6, 0, 1)
+    gae_lambda: float = _number(0.7, 0, 1)
     clip: float = _number(0.2, 0, 1)
     value_weight: float = _number(1.5, 0, 100)
 

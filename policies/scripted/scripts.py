@@ -92,12 +92,17 @@ def run_script(fight: Fight, side: int, script: int) -> None:
         decide(fight, side, script)
 
 
-@kernel
-def play_step(fight: Fight) -> None:
-    """One step, with `scripts` choosing for everyone who is not `outside`."""
+@inlined
+def ask_scripts(fight: Fight) -> None:
+    """`scripts` choose for everyone who is not `outside`."""
     for side in range(2):
         if fight.scripts[side] and fight.head["asked"] >> side & 1:
             decide(fight, side, fight.scripts[side])
+
+
+@kernel
+def play_step(fight: Fight) -> None:
+    ask_scripts(fight)
     advance(fight)
 
 

@@ -1,5 +1,6 @@
 """The compiled search. It plays on `fight`, a private copy, and never writes to `real`."""
 
+from affray.policies.scripted.outlook import evaluate
 from affray.policies.search.bandits import (
     choose_by_bound,
     choose_by_regret,
@@ -7,7 +8,7 @@ from affray.policies.search.bandits import (
     learn_regret,
 )
 from affray.policies.search.expansion import expand
-from affray.policies.search.rollouts import evaluate, play_choices, roll_out
+from affray.policies.search.rollouts import play_choices, roll_out
 from affray.policies.search.tree import (
     NO_NODE,
     Selection,

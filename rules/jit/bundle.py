@@ -173,6 +173,14 @@ class Bundle:
         """The same state, with scratch space of its own for another thread."""
         return self._sibling(self.block)
 
+    def blank(self, rows: int) -> Self:
+        """With the same tables and sizes."""
+        return self._sibling(np.zeros((rows, self.block.shape[1]), np.uint8))
+
+    def spares(self, rows: int) -> Self:
+        """Blank rows with the same scratch space, to try things on."""
+        return self._sibling(self.blank(rows).block, self._scratch)
+
     def copy(self) -> Self:
         return self._sibling(self.block.copy())
 

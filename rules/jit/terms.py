@@ -16,7 +16,8 @@ from numba.extending import (
 
 
 class _TermClass(EnumType):
-    pass
+    # NumPy probes the class at each comparison, and Python 3.11's own answer is slow.
+    __getattr__: Any = type.__getattribute__
 
 
 class Term(IntEnum, metaclass=_TermClass):

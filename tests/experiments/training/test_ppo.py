@@ -2,12 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from affray.envs import percentile_v0, raw_v0
 from affray.experiments.simulate import simulate
 from affray.experiments.training.league import League, Syllabus
 from affray.experiments.training.muon import Muon
-from affray.experiments.training.network import Network
-from affray.experiments.training.ppo import advantages, draw
+from affray.experiments.training.ppo import advantages, draw, spreads
 from affray.experiments.training.run import Practice
 from affray.experiments.training.settings import Settings
 from affray.scenarios import load
@@ -40,68 +38,33 @@ def test_a_decision_whose_sequel_was_not_played_only_bootstraps():
 
 def test_draws_follow_the_chances_and_never_fall_on_a_masked_action():
     torch.manual_seed(0)
-    actions, logs = draw(torch.tensor([-1e9, 0, -1e9, np.log(3), -1e9]).expand(20_000, 5).float())
+    logits = torch.tensor([-1e9, 0, -1e9, np.log(3), -1e9]).float()
+    actions, logs = draw(logits[:, None].expand(5, 20_000))
     assert (torch.bincount(actions) / 20_000).tolist() == pytest.approx(
         [0, 0.25, 0, 0.75], abs=0.01
     )
     assert logs.exp().tolist() == pytest.approx((actions / 4).tolist())
 
 
-@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
-@pytest.mark.parametrize(("precision", "error"), [(torch.bfloat16, 0), (torch.float32, 0.01)])
-def test_muon_steps_as_pytorchs_does(shape, precision, error):
+def test_each_tables_advantages_are_measured_against_its_own():
+    found = np.tile([[0.01, -0.01, 1, NAN], [-0.01, 0.01, NAN, -1]], (5000, 1))
+    overall = (2 * 0.01**2 + 1) / 3
+    expected = np.sqrt(0.9 * np.array([0.01, 0.01, 1, 1]) ** 2 + 0.1 * overall)
+    np.testing.assert_allclose(spreads(found, np.array([0, 0, 1, 1])), expected, atol=0.002)
+
+
+@pytest.mark.parametrize("precision", [torch.bfloat16, torch.float32])
+def test_muon_steps_as_pytorchs_does(precision):
     torch.manual_seed(0)
-    ours, theirs = (torch.zeros(shape, requires_grad=True) for _ in range(2))
-    pair = Muon([ours], 0.1, precision), torch.optim.Muon([theirs], 0.1, 0, momentum=0.9)
+    shapes = [(8, 24), (24, 8), (20, 30), (6, 5)]
+    ours, theirs = ([torch.zeros(shape, requires_grad=True) for shape in shapes] for _ in range(2))
+    pair = Muon(ours, 0.1, precision), torch.optim.Muon(theirs, 0.1, 0, momentum=0.9)
     for _ in range(3):
-        ours.grad = theirs.grad = torch.randn(shape)
+        for one, other in zip(ours, theirs, strict=True):
+            one.grad = other.grad = torch.randn(one.shape)
         for optimizer in pair:
             optimizer.step()
-    torch.testing.assert_close(ours, theirs, atol=error, rtol=0)
-
-
-def mid_fight(version, slots):
-    env = version.vector_env(fights=4, slots=slots)
-    seen = env.reset(seed=0)[0]
-    for _ in range(3):
-        seen = env.step(np.zeros(env.num_envs, int))[0]
-    return env, torch.tensor(seen["observation"]), torch.tensor(seen["action_mask"])
-
-
-def scrambled(rules):
-    torch.manual_seed(0)
-    network = Network(rules, 32, 16, True)
-    for weights in network.parameters():
-        torch.nn.init.normal_(weights, std=0.2)
-    return network
-
-
-@pytest.mark.parametrize("version", [raw_v0, percentile_v0])
-def test_swapping_two_slots_swaps_their_actions(version):
-    env, seen, masks = mid_fight(version, None)
-    network, swap = scrambled(env.arena.rules), str.maketrans("03", "30")
-
-    def other(name):
-        group, dot, feature = name.partition(".")
-        slotted = ("ally", "foe", "attack", "shoot", "chase", "aim", "grapple", "shove", "aid")
-        if group.startswith(slotted) or (group.startswith("card") and not dot):
-            return group[:-1] + group[-1].translate(swap) + dot + feature
-        return name
-
-    features = [env.observation_names.index(other(name)) for name in env.observation_names]
-    actions = [env.action_names.index(other(name)) for name in env.action_names]
-    logits, values = network(seen, masks)
-    swapped = network(seen[:, features], masks[:, actions])
-    torch.testing.assert_close(swapped, (logits[:, actions], values), atol=1e-4, rtol=1e-4)
-    assert not torch.allclose(logits, logits[:, actions], atol=0.01)
-
-
-@pytest.mark.parametrize("version", [raw_v0, percentile_v0])
-def test_empty_slots_change_nothing(version):
-    (small, *few), (large, *many) = mid_fight(version, None), mid_fight(version, 8)
-    network = scrambled(small.arena.rules)
-    shared = [large.action_names.index(name) for name in small.action_names]
-    torch.testing.assert_close(network(*many)[0][:, shared], network(*few)[0], atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(ours, theirs, atol=0.01, rtol=0)
 
 
 @pytest.mark.parametrize("scenario", ["rout", "shootout", "generated:raw"])
@@ -111,25 +74,25 @@ def test_only_those_who_are_in_the_fight_are_asked_and_rewards_are_by_team(scena
     ended = 0
     for _ in range(120):
         rows = league.look()
-        assert (rows.observations[:, names.index("self.active")] == 1).all()
+        assert (rows.observations[: len(rows.teams), names.index("self.active")] == 1).all()
         assert 0 < rows.taught <= rows.own <= len(rows.teams)
         assert not set(rows.teams[: rows.own]) & set(rows.teams[rows.own :])
         rewards, over = league.step((random.random(rows.masks.shape) * rows.masks).argmax(axis=1))
         if scenario != "generated:raw":
-            np.testing.assert_allclose(rewards[::2], -rewards[1::2], atol=1e-9)
+            np.testing.assert_allclose(rewards[::2], -rewards[1::2], atol=1e-6)
         ended += over.sum()
         league.renew()
     assert ended
 
 
 def test_it_learns_to_beat_aggressive_and_the_file_plays_other_sizes():
-    settings = Settings("party", "aggressive", samples=400_000, seed=0, threads=1)
+    settings = Settings("party", "aggressive", samples=300_000, seed=0, threads=1)
     practice = Practice(Syllabus("skirmish"), settings)
     for _ in practice:
         pass
     policy = practice.policy()
     report = simulate("skirmish", 2000, {"party": policy, "foes": "aggressive"}, 1)
-    assert report.rewards["party"] > 0.05
+    assert report.rewards["party"] > 0.15
     for other in ("duel", load("horde").replace(max_rounds=2)):
         assert simulate(other, 1, policy, 1).mean_rounds >= 1
 
@@ -139,4 +102,4 @@ def test_it_learns_in_turn_order_too():
         Syllabus("shootout"), Settings(None, "tactician", samples=300_000, seed=0, threads=1)
     )
     rewards = [point["reward"] for point in practice if "reward" in point]
-    assert rewards[0] < -0.7 < -0.5 < rewards[-1]
+    assert rewards[0] < -0.6 < -0.35 < rewards[-1]

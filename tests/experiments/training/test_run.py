@@ -85,7 +85,7 @@ def test_nothing_is_trained_over(tmp_path, monkeypatch):
         (["duel", "brawl"], {}, "one rule set"),
         ("generated:rav", {}, "Did you mean 'raw'"),
         ("duel", {"side": "foe"}, "Did you mean 'foes'"),
-        ("duel", {"against": "human"}, "cannot take part"),
+        ("duel", {"against": "human"}, "cannot play thousands"),
         ("duel", {"against": "tactitian"}, "Did you mean 'tactician'"),
         ("duel", {"device": "abacus"}, "'abacus' cannot be used"),
         ("duel", {"minutes": float("nan")}, "minutes is a number from"),

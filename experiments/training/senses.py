@@ -1,0 +1,251 @@
+"""What the network makes of an observation before any weight is applied.
+
+But for `places`, nothing depends on which way the map is turned, so a lesson holds in every
+direction. The last axis of a tensor is the row, which lets each operation run along unbroken
+memory. Reach and blows are rough guides here. The mask says what the rules allow.
+"""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from affray.rules import sightlines
+from affray.rules.fight import Fight
+from affray.rules.jit import names_in
+from affray.rules.observations import (
+    BEARING,
+    CARD,
+    GROUND,
+    N_BEARING,
+    N_CARD,
+    N_SITUATION,
+    N_THING,
+    PER_CELL,
+    PER_POINT,
+    SITUATION,
+    THING,
+)
+from affray.rules.terms import MAX_CARDS, MAX_THINGS, Kind
+from affray.rules.terrain import NEAR, offsets
+
+LARGEST = 6.0  # a dragon's Health must not drown out everything else
+TILE = 16  # cells are told apart within a square of this size, which repeats
+EFFECTS = slice(names_in(CARD).index("strike"), None)  # two for foes, then two for allies
+_CARRIED = names_in(THING).index("carried")
+_RADIUS = 2  # of the cells that are described, where there are no sightlines
+
+
+class Sensed(NamedTuple):
+    own: Tensor  # by feature
+    allies: Tensor  # by feature and slot, as are the next three
+    foes: Tensor
+    cards: Tensor
+    things: Tensor
+    cells: Tensor  # by trait, for each cell nearby
+    threats: Tensor  # by foe and cell: whether that foe is near enough to strike there
+    towards: Tensor  # by axis: the direction of each ally, foe and thing
+    plight: Tensor  # 1; whether it has begun to run; and how hopeless the fight looks, from 0 to 1
+    runners: Tensor  # by foe
+    stalking: Tensor  # by foe: it is unaware, and could be shot without having been aimed at
+    places: tuple[Tensor, ...]  # on a fixed map, the numbers of everyone's cells and those nearby
+
+
+class Arms(NamedTuple):
+    """For each combatant, in the rules' own units."""
+
+    active: Tensor
+    health: Tensor
+    reach: Tensor
+    blow: Tensor
+
+
+class Constants(nn.Module):
+    """Tensors that go with a module to its device, and are read in any precision."""
+
+    def __init__(self, **tensors: Tensor) -> None:
+        super().__init__()
+        for name, values in tensors.items():
+            self.register_buffer(name, values.float(), persistent=False)
+
+    def forward(self, name: str, like: Tensor) -> Any:
+        return self.get_buffer(name).to(like.dtype)
+
+
+def _within(distance: Tensor, limit: Tensor | int) -> Tensor:
+    """1 or 0, for whole numbers."""
+    return (limit + 1 - distance).clamp(0, 1)
+
+
+def _by_slot(values: Tensor, features: int) -> Tensor:
+    return values.unflatten(0, (-1, features)).transpose(0, 1)
+
+
+def _surroundings(offsets: Tensor, distance: Tensor, arms: Arms) -> list[Tensor]:
+    """For each: the blows that could fall on it, its own targets, and who stands next to it."""
+    x, y = offsets
+    apart = torch.maximum((x[:, None] - x).abs(), (y[:, None] - y).abs())
+    apart = apart.unflatten(1, (2, -1)).unflatten(0, (2, -1))
+    active, health, reach, blow, distance = (x.unflatten(0, (2, -1)) for x in (*arms, distance))
+    beside = (_within(apart, 1) * active).sum(3) / 2
+    across = torch.stack([apart[0, :, 1], apart[1, :, 0]])  # by side, striker and target
+    strikes = _within(across, reach[:, :, None]) * active[:, :, None] * active.flip(0)[:, None]
+    targets, blows = strikes.sum(2), strikes * blow[:, :, None]
+    shared = blows / targets.clamp(min=1)[:, :, None]
+    # Allies cannot confer, but each can leave a foe to those who are nearer to it.
+    nearer = shared * _within(across, distance.flip(0)[:, None] - 1)
+    falling = [(x.sum(1).flip(0) / health).clamp(max=2) for x in (blows / 2, shared, nearer)]
+    terms = [*falling, targets.sign(), targets / 4, beside[:, :, 0], beside[:, :, 1]]
+    return [term.flatten(0, 1) for term in terms]
+
+
+def _odds(arms: Arms) -> Tensor:
+    """From -1 to 1: its side's Health times blows, against the foes'."""
+    health, blows = (
+        (x * arms.active).unflatten(0, (2, -1)).sum(1) for x in (arms.health, arms.blow)
+    )
+    ours, theirs = health * blows + 0.01
+    return (ours - theirs) / (ours + theirs)
+
+
+class Senses(nn.Module):
+    def __init__(self, rules: type[Fight], fixed_maps: bool) -> None:
+        super().__init__()
+        self._rules, self._fixed_maps = rules, fixed_maps
+        self._names = [*names_in(BEARING), *rules.seen]
+        moves = torch.tensor(offsets(rules.TOP_SPEED))
+        radius = sightlines.RADIUS if rules.SIGHTLINES else _RADIUS
+        span = torch.arange(-radius, radius + 1)
+        cells = torch.cartesian_prod(span, span).flip(1)
+        beside = (cells[:, None] - cells).abs().amax(2) <= 2
+        # A longer move is judged by the nearest cell that is described.
+        self.to_moves = (moves.clamp(-radius, radius)[:, None] == cells).all(2)
+        self.constant = Constants(
+            span=span[:, None],
+            blur=beside / beside.sum(1, keepdim=True),
+            to_cells=self.to_moves.T,
+            distances=torch.tensor([1, 3, 6])[:, None, None],
+            # In a crowd, a place in the order runs into the hundreds.
+            largest=torch.tensor([[1 if name == "to_act" else LARGEST] for name in self._names]),
+            sides=torch.tensor([1, 2])[:, None, None] * TILE**2,
+        )
+
+    def forward(self, observation: Tensor, legal: Tensor) -> Sensed:
+        rules, width, moves = self._rules, len(self._names), len(self.to_moves)
+        kinds, plain = len(rules.SLOT_KINDS), 1 + moves + len(rules.SOLO_KINDS) + MAX_THINGS
+        slots = (legal.shape[0] - plain) // (kinds + MAX_CARDS)
+        sizes = [N_SITUATION + rules.PROMPT_FEATURES, (1 + 2 * slots) * width]
+        sizes += [slots * rules.RELATION_FEATURES, MAX_CARDS * N_CARD, MAX_THINGS * N_THING]
+        sizes += [len(GROUND), len(sightlines.NAMES) * rules.SIGHTLINES]
+        head, sheets, relations, cards, things, _, sights = observation.split(sizes)
+        sheets = torch.minimum(_by_slot(sheets, width), self.constant("largest", head)[:, None])
+        cards, things = _by_slot(cards, N_CARD), _by_slot(things, N_THING)
+        everyone = self._arms(sheets)
+        mine, arms = Arms(*(x[0] for x in everyone)), Arms(*(x[1:] for x in everyone))
+        me, sheets = sheets[:, 0], sheets[:, 1:].clamp(min=-LARGEST)
+        foe, each, thing = slice(slots, 2 * slots), slice(2 * slots), slice(2 * slots, None)
+
+        offsets = torch.cat([sheets[:2], things[:2]], 1) / PER_CELL
+        distance = offsets.abs().amax(0)
+        near, present = 1 / (1 + distance), self._read(sheets, "max_health").sign()
+        terms = [
+            present,
+            near[each],
+            ((arms.reach + 0.5 - distance[each]) / 2).clamp(-1, 1),
+            ((mine.reach + 0.5 - distance[each]) / 2).clamp(-1, 1),
+            (1.25 * mine.blow / arms.health).clamp(max=1),
+            arms.blow / 8,
+            4 / (arms.health + 3),
+            *_surroundings(offsets[:, each], distance[each], arms),
+        ]
+        others = torch.cat([sheets[2:], torch.stack(terms) * present])
+        aims = legal[plain : plain + kinds * slots].unflatten(0, (kinds, -1))
+        foes = torch.cat([others[:, slots:], _by_slot(relations, rules.RELATION_FEATURES), aims])
+        there, takes = things[2:].abs().amax(0).sign(), legal[plain - MAX_THINGS : plain]
+        terms = [there, near[thing] * there, things[_CARRIED].abs(), takes]
+        things = torch.cat([things[2:], torch.stack(terms)]).clamp(-LARGEST, LARGEST)
+
+        cells, threats = self._cells(offsets[:, foe], Arms(*(x[foe] for x in arms)), mine, sights)
+        within_reach = (self.constant("to_cells", head) @ legal[1 : 1 + moves]).clamp(max=1)
+        on_offer = (cells * within_reach).sum(1) / (within_reach.sum(0) + 1)
+        asked = dict(zip([*names_in(SITUATION), *names_in(rules.prompt)], head, strict=True))
+        running = (self._read(me, "band") + asked.get("disengaged", 0)).sign()
+        unaimed = asked["foes_unaware"] * (1 - self._read(me, "aiming").sign())
+        odds, nearest = _odds(arms), (near[foe] * arms.active[foe]).amax(0)
+        plight = torch.stack([torch.ones_like(odds), running, (-0.3 - odds).relu() / 0.7])
+        own = [
+            plight,
+            torch.stack([odds, unaimed, nearest, mine.blow / 8, within_reach.mean(0)]),
+            head[:1].clamp(max=0.5),  # more rounds left than this are all the same
+            head[1:],
+            me[N_BEARING:],
+            cards.sum(1),
+            things.sum(1) / 2,
+            cells[:, cells.shape[1] // 2],
+            on_offer,
+        ]
+        return Sensed(
+            torch.cat(own).clamp(-LARGEST, LARGEST),
+            others[:, :slots].contiguous(),
+            foes,
+            cards.clamp(-LARGEST, LARGEST),
+            things,
+            cells,
+            threats,
+            offsets * near,
+            plight,
+            self._read(sheets, "band")[foe].sign(),
+            unaimed * aims[rules.SLOT_KINDS.index(Kind.SHOOT)],
+            self._places(me[:2], offsets[:, each], arms.active) if self._fixed_maps else (),
+        )
+
+    def _read(self, sheets: Tensor, name: str) -> Tensor:
+        per = PER_POINT if name in ("melee", "ranged") else self._rules.seen[name]
+        return sheets[self._names.index(name)] / per
+
+    def _arms(self, sheets: Tensor) -> Arms:
+        active, health, speed, shot_range, melee, ranged = (
+            self._read(sheets, name)
+            for name in ("active", "health", "speed", "range", "melee", "ranged")
+        )
+        if "shots" in self._names:
+            melee = melee * self._read(sheets, "swings") * self._read(sheets, "melee_skill") / 100
+            ranged = ranged * self._read(sheets, "shots") * self._read(sheets, "ranged_skill") / 100
+        reach = torch.maximum(shot_range, speed + 1)
+        return Arms(active, health.clamp(min=0) + 1, reach, torch.maximum(melee, ranged))
+
+    def _cells(self, offsets: Tensor, foes: Arms, mine: Arms, sights: Tensor) -> tuple[Tensor, ...]:
+        """How near the foes would be from each cell, in general and against both sides' reach."""
+        steps = (offsets[:, :, None] - self.constant("span", offsets)).abs()
+        across, down = steps + (1 - foes.active)[:, None] * 64
+        apart = torch.maximum(down[:, :, None], across[:, None]).flatten(1, 2)
+        margins = apart - foes.reach[:, None]
+        nearest, margin = apart.amin(0)[None], margins.amin(0)[None]
+        distances = self.constant("distances", offsets)
+        traits = [
+            _within(nearest, distances),
+            *(_within(nearest, mine.reach + slack) for slack in (-1, 0, 2)),
+            *(_within(margin, slack) for slack in (0, 2)),
+        ]
+        if self._rules.SIGHTLINES:
+            exposure, closeness = sights.unflatten(0, (2, -1))
+            seers, in_sight = exposure / sightlines.PER_FOE, NEAR - closeness[None] / PER_CELL
+            around = self.constant("blur", offsets) @ exposure
+            traits += [
+                torch.stack([seers, seers - 1, seers - 2, around]).clamp(0, 1),
+                _within(in_sight, distances),
+                _within(in_sight, mine.reach.clamp(max=NEAR - 1)),
+            ]
+        return torch.cat(traits), _within(margins, 0)
+
+    def _places(self, here: Tensor, offsets: Tensor, active: Tensor) -> tuple[Tensor, Tensor]:
+        """Itself, allies and foes each have a range of numbers, and 0 is nobody."""
+        here = (here.float() / PER_CELL).floor()[:, None]
+        (x, y), (xs, ys) = (
+            cells - (cells / TILE).floor() * TILE
+            for cells in (here + offsets, here + self.constant("span", here))
+        )
+        nearby = (ys[:, None] * TILE + xs).flatten(0, 1)
+        others = (y * TILE + x).unflatten(0, (2, -1)) + self.constant("sides", here)
+        places = [1 + nearby[len(nearby) // 2, None], (1 + others.flatten(0, 1)) * active]
+        return torch.cat(places).long(), nearby.long()
