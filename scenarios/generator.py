@@ -9,19 +9,8 @@ from affray.rules.terms import MAX_SLOTS
 from affray.scenarios.schema import Scenario
 from affray.scenarios.sheets import library
 
-_SIZES = {
-    1: 6,
-    2: 10,
-    3: 16,
-    4: 20,
-    5: 18,
-    6: 10,
-    7: 5,
-    8: 5,
-    12: 4,
-    24: 2,
-    48: 1,
-}  # of a side, by weight
+# Of a side, by weight.
+_SIZES = {1: 6, 2: 10, 3: 16, 4: 20, 5: 18, 6: 10, 7: 5, 8: 5, 12: 4, 24: 2, 48: 1}
 _OUTLIERS = ("dragon", "rat")  # whoever draws one has won or lost already
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from affray.cli.options import Json, OnePolicy, Seed, Threads, app
+from affray.cli.options import Json, OnePolicy, Seed, app
 
 
 @app.command()
@@ -26,7 +26,9 @@ def train(
         int | None, typer.Option(help="Stop after so many decisions, in place of --minutes.")
     ] = None,
     seed: Seed = None,
-    threads: Threads = None,
+    threads: Annotated[
+        int | None, typer.Option(help="One plays while another learns. [default: 2]")
+    ] = None,
     device: Annotated[str | None, typer.Option(help="[default: a GPU if there is one]")] = None,
     changes: Annotated[
         list[str] | None,

@@ -1,7 +1,7 @@
 """Commands that measure policies, and Affray itself."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -65,33 +65,23 @@ def exploit(
     from affray.console.inputs import Inputs
     from affray.console.learning import show_lower_bound, watching
     from affray.console.solutions import show_exploit
-    from affray.experiments.solver import Game, Unsolvable
-    from affray.experiments.solver.exploring import check_zero_sum
-    from affray.experiments.solver.strategies import check_odds
+    from affray.experiments import exploit as experiment
+    from affray.experiments.solver import Exploit
     from affray.experiments.training.settings import Settings
-    from affray.policies.names import by_side, resolve, sides_played
-    from affray.scenarios import Arena
 
-    arena = Arena(Inputs(scenario).scenario)
-    resolved = resolve(policy, arena.scenario.plans)
-    settings = Settings(minutes=minutes, seed=seed, threads=threads)
-    by_side(arena, dict.fromkeys(sides_played(arena, resolved), resolved))
-    check_odds(resolved)
-    check_zero_sum(arena)
-    try:
-        with console.progress("Exploring", None) as advance:
-            result: Any = Game(arena.scenario, advance).exploit(resolved)
-        show: Any = show_exploit
-    except Unsolvable:
-        from affray.experiments.training.response import trained_response
-
-        with watching("Too large to solve. Training a response") as watch:
-            result = trained_response(arena.scenario, resolved, settings, watch)
-        show = show_lower_bound
+    result = experiment.exploit(
+        Inputs(scenario).scenario,
+        policy,
+        Settings(minutes=minutes, seed=seed, threads=threads),
+        console.progress("Exploring", None),
+        watching("Too large to solve. Training a response"),
+    )
     if as_json:
         console.emit(result.as_dict())
+    elif isinstance(result, Exploit):
+        show_exploit(result)
     else:
-        show(result)
+        show_lower_bound(result)
 
 
 @app.command()

@@ -6,6 +6,7 @@ Each prints a line of JSON for each figure. The fights that are scored use seeds
 import json
 import time
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from affray.experiments.setting import Setting
 from affray.experiments.simulate import simulate
 from affray.experiments.solver import Game
 from affray.experiments.suite import SOLVABLE
-from affray.experiments.training.league import Syllabus
+from affray.experiments.training.league import HELD_OUT, Syllabus
 from affray.experiments.training.network import INSTINCT
 from affray.experiments.training.run import Practice
 from affray.experiments.training.settings import Settings
@@ -91,14 +92,32 @@ def score(scenario: str, policies: list[str], fights: int = 5000) -> None:
         _say(scenario=scenario, policy=policy, **_score(scenario, policy, fights))
 
 
+def _held_out(ruleset: str, first: int, count: int) -> list[Scenario]:
+    """Only zero-sum ones, where the tactician would earn 0 against itself."""
+    drawn = (generate(ruleset, seed) for seed in range(first, HELD_OUT))
+    return list(islice((s for s in drawn if all(side.zero_sum for side in s.sides)), count))
+
+
 @app.command()
 def unseen(ruleset: str, policy: str = "champion", effort: int = 20_000) -> None:
     """Ten scenarios that champion never trained on. `effort` is fights times combatants."""
     scenarios = [load(name) for name in UNSEEN[ruleset].split()]
-    for scenario in scenarios + [generate(ruleset, seed) for seed in range(10 - len(scenarios))]:
+    for scenario in scenarios + _held_out(ruleset, 0, 10 - len(scenarios)):
         sizes = [len(side) for side in Arena(scenario).members]
         fights = max(effort // sum(sizes), 10)
         _say(scenario=scenario.name, sizes=sizes, fights=fights, **_score(scenario, policy, fights))
+
+
+@app.command()
+def fresh(ruleset: str, policy: str = "champion", first: int = 500, effort: int = 2000) -> None:
+    """Fifty generated scenarios that were neither trained on nor looked at while tuning."""
+    found = [
+        _score(scenario, policy, max(effort // len(Arena(scenario).agents), 10))["reward"]
+        for scenario in _held_out(ruleset, first, 50)
+    ]
+    means, lows, highs = np.array(found).T
+    ahead, behind = int((lows > 0).sum()), int((highs < 0).sum())
+    _say(reward=[means.mean(), *(of_mean(means) or ())], ahead=ahead, behind=behind)
 
 
 @app.command()
@@ -172,20 +191,18 @@ def _ending(report: Any, ending: str) -> dict[str, Any]:
 
 
 @app.command()
-def race(seconds: float = 20, seeds: int = 3) -> None:
-    """Beside MaskablePPO, on skirmish against aggressive: one thread each, by processor time."""
+def race(seconds: float = 20, seeds: int = 3, threads: int = 2) -> None:
+    """Beside MaskablePPO, on skirmish against aggressive. Run it on an idle machine."""
     from affray.experiments.bench import maskable
 
     usual = maskable.Settings(256, 16, 2048, 4, (64, 64), 0.002, 0.99, 0.95)
     rivals = {"MaskablePPO, 1 epoch": maskable.Settings(), "MaskablePPO, 4 epochs": usual}
     for seed in range(11, 11 + seeds):  # neither was tuned on these
         for name, tuned in rivals.items():
-            ran = maskable.race("skirmish", seconds, seed, 1, tuned, time.process_time)
+            ran = maskable.race("skirmish", seconds, seed, threads, tuned)
             _say(trainer=name, seed=seed, rate=ran.decisions_per_second, beats=ran.first_beats)
-        practice = Practice(
-            Syllabus("skirmish"), Settings("party", "aggressive", seed=seed, threads=1)
-        )
-        practice.clock, beats = time.process_time, None
+        settings = Settings("party", "aggressive", seed=seed, threads=threads)
+        practice, beats = Practice(Syllabus("skirmish"), settings), None
         for point in practice:
             if beats is None and practice.league.score("aggressive").get("reward", 0) > 0:
                 beats = point["seconds"]

@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,7 +46,6 @@ def race(
     seed: int = 0,
     threads: int = 1,
     settings: Settings | None = None,
-    clock: Callable[[], float] = time.perf_counter,
 ) -> Race:
     """Train the first side against `aggressive`. Compiling and setting up are not timed."""
     with needs_extra("sb3"):
@@ -80,7 +78,7 @@ def race(
         seed=seed,
         device="cpu",
     )
-    watch = _Watch(env, settings.steps, seconds, clock)
+    watch = _Watch(env, settings.steps, seconds)
     model.learn(2**62, callback=watch)
     rates = watch.decisions / watch.elapsed, model.num_timesteps / watch.elapsed
     return Race(watch.elapsed, *rates, watch.first_beats, watch.curve)
@@ -89,17 +87,17 @@ def race(
 class _Watch:
     """SB3 calls this after every step, and stops when it returns false."""
 
-    def __init__(self, env: Any, steps: int, seconds: float, clock: Callable[[], float]) -> None:
+    def __init__(self, env: Any, steps: int, seconds: float) -> None:
         self.decisions, self.elapsed = 0, 0.0
         self.first_beats: float | None = None
         self.curve: list[tuple[float, float]] = []
-        self._env, self._steps, self._seconds, self._clock = env, steps, seconds, clock
+        self._env, self._steps, self._seconds = env, steps, seconds
         self._earned = np.zeros(env.env.fights)
         self._latest: deque[float] = deque(maxlen=WINDOW)
-        self._start = clock()
+        self._start = time.perf_counter()
 
     def __call__(self, step: dict[str, Any], _: Any) -> bool:
-        self.elapsed = self._clock() - self._start
+        self.elapsed = time.perf_counter() - self._start
         self.decisions += int(self._env.info["deciding"].sum())
         one_a_fight = slice(None, None, self._env.env.rows_per_fight)
         done = step["dones"][one_a_fight]

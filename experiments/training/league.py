@@ -46,7 +46,7 @@ class Seat(NamedTuple):
 
 class Rows(NamedTuple):
     """Those who must decide now. The learner is trained on the first `taught`, and decides for
-    the first `own`. A past self decides for the rest."""
+    the first `own`. A past self decides for the rest. The arrays have stale rows to spare."""
 
     observations: np.ndarray
     masks: np.ndarray
@@ -120,7 +120,7 @@ class Table:
         return asked.nonzero()[0]
 
     def step(self, results: dict[Script, list[deque[Result]]]) -> tuple[np.ndarray, np.ndarray]:
-        """By fight: both rewards, and the ending. Those ended against a script go in `results`."""
+        """By fight: both gains, and the ending. Those ended against a script go in `results`."""
         self.seen, _, _, _, self.info = self.env.step(self.actions)
         each, side = slice(None, None, self.env.rows_per_fight), self.seat.side
         rewards, endings = self.info["rewards"][each], self.info["ending"][each]
@@ -207,7 +207,7 @@ class League:
         return Rows(observations, masks, np.concatenate(teams), taught, taught + examined)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Play an action for each row of the last look. By team: its reward, and if it ended."""
+        """Play an action for each row of the last look. By team: its gain, and if it ended."""
         start = 0
         for table, rows in self._asked:
             table.actions[rows] = actions[start : start + len(rows)]

@@ -85,17 +85,9 @@ class SteadyEnv(BatchEnv):
 
     def _play_first(self, actions: np.ndarray, start: np.ndarray | None) -> bool:
         before, self.outlooks = self.outlooks, np.empty_like(self.outlooks)
-        luck = np.zeros_like(before)
+        batch, luck = self._workers[0], np.zeros_like(before)
         if not super()._play_first(actions, start):
-            _play(
-                self._workers[0],
-                self._spares,
-                self._rerolls,
-                self._memory,
-                actions,
-                luck,
-                self.outlooks,
-            )
-        _look_ahead(self._workers[0], self.outlooks)
+            _play(batch, self._spares, self._rerolls, self._memory, actions, luck, self.outlooks)
+        _look_ahead(batch, self.outlooks)
         self.gains = self.outlooks - before - luck
         return True

@@ -131,7 +131,7 @@ class Network(nn.Module):
         whole = whole + self.ponder(whole).relu_()
         outputs = self.whole_out(whole).split(self.parts)
         value, solo, lengths, for_cells, for_cards, for_takes, for_things = outputs
-        constant = functools.partial(self.constant, like=whole)
+        constant = functools.partial(self.constant.forward, like=whole)
         solo = solo + constant("solo") @ seen.plight
         takes = _taste(seen.things, for_takes) + INSTINCT[Kind.TAKE]
 

@@ -9,6 +9,7 @@ The last axis of a tensor is the row, which is one combatant's decision.
 
 import copy
 import math
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,10 +17,11 @@ import torch
 from torch import Tensor
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
+from affray.experiments.executor import all_cores
 from affray.experiments.training.league import ROUNDING, League, Rows
 from affray.experiments.training.muon import Muon
 from affray.experiments.training.network import masked
-from affray.experiments.training.settings import Settings
+from affray.experiments.training.settings import MAX_KEPT, Settings
 
 PAST_SELVES = 20  # kept at even steps of the run
 _GROWN = 16e6  # the samples after which batches have their full size
@@ -84,7 +86,12 @@ class Learner:
         self.settings, self.device = settings, device
         self.network = network.to(device)
         self.past_selves: list[Tensor] = []
-        self._past = copy.deepcopy(network)
+        self._player, self._past, self._anchor = (copy.deepcopy(network) for _ in range(3))
+        # A second thread gains more by playing the next batch than by sharing each small sum.
+        threads = settings.threads or min(all_cores(), 2)
+        torch.set_num_threads(max(threads // 2, 1))
+        self._helper = ThreadPoolExecutor(1) if threads > 1 else None
+        self._played_ahead: list[tuple[Step, Lesson]] = []
         # Half precision is quicker, but only where the processor has it. Weights stay whole.
         halves = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
         self._precision = torch.bfloat16 if halves else torch.float32
@@ -98,19 +105,30 @@ class Learner:
 
     def improve(self, league: League, progress: float, experience: float) -> dict[str, float]:
         """Play, then learn. `progress` runs from 0 to 1, and `experience` counts samples."""
+        weights = parameters_to_vector(self.network.parameters()).detach()
         if len(self.past_selves) <= progress * PAST_SELVES:
-            self.past_selves.append(parameters_to_vector(self.network.parameters()).detach())
+            self.past_selves.append(weights)
         chosen = self.past_selves[int(torch.randint(len(self.past_selves), ()))]
+        vector_to_parameters(weights, self._player.parameters())
         vector_to_parameters(chosen, self._past.parameters())
+        vector_to_parameters(self.past_selves[-1], self._anchor.parameters())
         # Early lessons show in a small batch. Later ones are fainter, and need larger batches and
         # smaller steps.
         growth = min(max(math.sqrt(experience / _GROWN), _SMALLEST), 1)
         pace = math.sqrt(_SMALLEST / growth) * (1 - progress)
         for optimizer in self.optimizers:
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * pace
-        played = self._play(league, max(round(self.settings.steps * growth), _FEWEST_STEPS))
-        vector_to_parameters(self.past_selves[-1], self._past.parameters())
-        return self._learn(played, self.settings.minibatch * growth, progress)
+        length = max(round(self.settings.steps * growth), _FEWEST_STEPS)
+        length = min(length, max(MAX_KEPT // league.most_rows, 2))  # a crowd overruns `rows`
+        minibatch = self.settings.minibatch * growth
+        played = self._played_ahead or self._play(league, length)
+        if not self._helper:
+            return self._learn(played, minibatch, progress)
+        shuffle = torch.Generator().manual_seed(int(torch.randint(2**62, ())))  # so a seed repeats
+        coming = self._helper.submit(self._play, league, length)
+        losses = self._learn(played, minibatch, progress, shuffle)
+        self._played_ahead = coming.result()
+        return losses
 
     def _sense(self, rows: Rows, first: int, last: int) -> tuple[Any, Tensor]:
         padded = slice(first, first + max(math.ceil((last - first) / ROUNDING), 1) * ROUNDING)
@@ -128,7 +146,7 @@ class Learner:
         for t in range(length + 1):
             rows = league.look()
             sensed, legal = self._sense(rows, 0, rows.own)
-            logits, value = self.network(sensed)
+            logits, value = self._player(sensed)
             teams = rows.teams[: rows.taught]
             sums = np.bincount(teams, value[: rows.taught].cpu().numpy())
             values[t, teams] = sums[teams] / np.bincount(teams)[teams]
@@ -151,7 +169,11 @@ class Learner:
         return played
 
     def _learn(
-        self, played: list[tuple[Step, Lesson]], minibatch: float, progress: float
+        self,
+        played: list[tuple[Step, Lesson]],
+        minibatch: float,
+        progress: float,
+        shuffle: Any = None,
     ) -> dict[str, float]:
         """A minibatch is a few whole steps, whose rows are already from different fights."""
         samples = int(sum(lesson.weight.sum() for _, lesson in played))
@@ -161,7 +183,7 @@ class Learner:
         minibatches = min(max(round(samples / minibatch), 1), len(played))
         totals = torch.zeros(2, device=self.device)
         for _ in range(self.settings.epochs):
-            for batch in torch.randperm(len(played)).tensor_split(minibatches):
+            for batch in torch.randperm(len(played), generator=shuffle).tensor_split(minibatches):
                 self.network.zero_grad()
                 for step, lesson in (played[t] for t in batch.tolist()):
                     loss, figures = self._loss(step, lesson, lesson.advantage - mean, progress)
@@ -193,7 +215,7 @@ class Learner:
         loss = loss - bonus * entropy + settings.curiosity * (1 - progress) ** 2 * neglect
         if settings.anchor:  # self-play circles an equilibrium, and this damps it
             with torch.no_grad():
-                earlier = masked(self._past(step.sensed)[0], step.legal).log_softmax(
+                earlier = masked(self._anchor(step.sensed)[0], step.legal).log_softmax(
                     0, torch.float32
                 )
             loss = loss + settings.anchor * (chances * (log_chances - earlier)).sum(0)

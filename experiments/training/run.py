@@ -10,7 +10,6 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from affray.experiments.executor import all_cores
 from affray.experiments.training.league import GENERATED, League, Syllabus
 from affray.experiments.training.settings import Settings
 from affray.policies.names import name_of
@@ -45,8 +44,6 @@ _MAY_CHANGE = ("minutes", "samples", "threads", "device")  # when a run resumes
 class Practice:
     """Training in memory. Iterating it learns, and gives a point after each update."""
 
-    clock = staticmethod(time.perf_counter)
-
     def __init__(
         self,
         syllabus: Syllabus,
@@ -57,7 +54,6 @@ class Practice:
         """Another `network` is built as `Network` is. It may need a fixed number of `slots`."""
         self.syllabus, self._slots = syllabus, slots
         self.settings = settings = replace(settings, seed=int(seed_number(settings.seed)))
-        torch.set_num_threads(settings.threads or all_cores())
         torch.manual_seed(settings.seed)
         rules = RULESETS[syllabus.ruleset].fight
         built = network(rules, settings.width, settings.slot_width, not syllabus.generated)
@@ -73,11 +69,11 @@ class Practice:
         seed = hash((self.settings.seed, samples)) % 2**63  # a resumed run meets new fights
         torch.manual_seed(seed)
         self.league = league = League(self.syllabus, self.settings, seed)
-        began = self.clock() - seconds
+        began = time.perf_counter() - seconds
         while (progress := self._progress(seconds, samples)) < 1:
             losses = self.learner.improve(league, progress, samples)
             league.renew()
-            seconds, samples = self.clock() - began, samples + losses.pop("samples")
+            seconds, samples = time.perf_counter() - began, samples + losses.pop("samples")
             self.point = {"seconds": seconds, "samples": samples, **losses, **league.score()}
             yield self.point | {"progress": min(self._progress(seconds, samples), 1.0)}
 

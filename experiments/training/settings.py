@@ -74,7 +74,7 @@ class Settings:
         return replace(self, **values)
 
 
-MAX_KEPT = 2**20
+MAX_KEPT = 2**18  # decisions in a batch, which take up to 15 KB each
 _LIMITS = {
     f.name: (f.metadata["kind"], *f.metadata["range"]) for f in fields(Settings) if f.metadata
 }

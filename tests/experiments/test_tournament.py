@@ -121,7 +121,7 @@ def test_one_policy_alone_meets_every_other_script(alone, entrants):
     [
         ({"policies": []}, "one or more"),
         ({"policies": "focus"}, "one or more"),
-        ({"policies": ["focus", "Human"]}, "cannot enter"),
+        ({"policies": ["focus", "Human"]}, "cannot play thousands"),
         ({"policies": ["focus", " FOCUS"]}, "'focus' is entered twice"),
         ({"policies": [idler("idle")] * 2}, "'idle' is entered twice"),
         ({"policies": ["focus", "cowrd"]}, "Did you mean 'coward'"),

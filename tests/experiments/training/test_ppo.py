@@ -97,9 +97,9 @@ def test_it_learns_to_beat_aggressive_and_the_file_plays_other_sizes():
         assert simulate(other, 1, policy, 1).mean_rounds >= 1
 
 
-def test_it_learns_in_turn_order_too():
+def test_it_learns_in_turn_order_too_and_while_it_plays():
     practice = Practice(
-        Syllabus("shootout"), Settings(None, "tactician", samples=300_000, seed=0, threads=1)
+        Syllabus("shootout"), Settings(None, "tactician", samples=300_000, seed=0, threads=2)
     )
     rewards = [point["reward"] for point in practice if "reward" in point]
     assert rewards[0] < -0.6 < -0.35 < rewards[-1]

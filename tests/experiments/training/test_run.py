@@ -110,3 +110,10 @@ def test_a_trained_response_comes_close_to_the_exact_one_from_below():
     bound = trained_response("standoff-v1", "random", replace(TINY, samples=60_000, seed=0))
     assert bound.lower_bound
     assert bound.interval[0] <= exact < bound.exploitability + 0.08
+
+
+def test_a_run_on_two_threads_repeats_exactly():
+    runs = [Practice(Syllabus("rout"), replace(TINY, seed=2, threads=2)) for _ in range(2)]
+    curves = [[point["entropy"] for point in practice] for practice in runs]
+    assert curves[0] == curves[1]
+    assert len(set(curves[0])) > 5
