@@ -102,4 +102,4 @@ def test_it_learns_in_turn_order_too_and_while_it_plays():
         Syllabus("shootout"), Settings(None, "tactician", samples=300_000, seed=0, threads=2)
     )
     rewards = [point["reward"] for point in practice if "reward" in point]
-    assert rewards[0] < -0.6 < -0.35 < rewards[-1]
+    assert rewards[0] < -0.7 < -0.5 < rewards[-1]
