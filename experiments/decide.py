@@ -10,7 +10,6 @@ from affray.policies.names import DEFAULT, PolicyLike, name_of
 from affray.rules.actions import move_goal
 from affray.rules.errors import AffrayError
 from affray.rules.play import allows, seed_number
-from affray.rules.terms import Kind
 from affray.scenarios import Arena, ScenarioLike
 from affray.scenarios.snapshot import Snapshot, SnapshotLike
 from affray.viewer.phrases import Phrases
@@ -63,7 +62,7 @@ class Commander:
         arena, fight = self.arena, self._match.fight
         action = fight.choices.item(i)
         action *= allows(fight, i, action)  # a masked choice would hold
-        target, moves = self._match.target(i, action), fight.actions[action]["kind"] == Kind.MOVE
+        target, moves = self._match.target(i, action), fight.actions[action]["moves"]
         return {
             "action": arena.action_names[action],
             "target": None if target is None else arena.agents[target],

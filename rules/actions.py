@@ -123,8 +123,9 @@ def move_goal(fight: Fight, i: int, action: int) -> int:
 @inlined
 def target_of(fight: Fight, i: int, action: int) -> int:
     entry, unit = fight.actions[action], fight.units[i]
-    helps = entry["kind"] == Kind.AID
-    if entry["kind"] == Kind.CARD:
+    kind = int(entry["kind"])
+    helps = kind == Kind.AID
+    if kind == Kind.CARD:
         helps = is_helpful(card_of(fight, unit, entry["detail"]))
     target = in_slot(fight, i, unit["side"] ^ int(not helps), entry["slot"])
     return target | entry["nobody"]

@@ -162,18 +162,25 @@ class Fight(Terrain):
 
 
 @inlined
+def fate_of(unit: Record) -> int:
+    """Outside compiled code, NumPy's own integers are slow to compare with a `Term`."""
+    return int(unit["fate"])
+
+
+@inlined
 def is_active(unit: Record) -> bool:
-    return unit["fate"] == Fate.ACTIVE
+    return fate_of(unit) == Fate.ACTIVE
 
 
 @inlined
 def has_fallen(unit: Record) -> bool:
-    return unit["fate"] == Fate.DOWN or unit["fate"] == Fate.DYING or unit["fate"] == Fate.DEAD
+    fate = fate_of(unit)
+    return fate == Fate.DOWN or fate == Fate.DYING or fate == Fate.DEAD
 
 
 @inlined
 def has_body(unit: Record) -> bool:
-    return unit["fate"] <= Fate.DYING
+    return fate_of(unit) <= Fate.DYING
 
 
 @inlined

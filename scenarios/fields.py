@@ -195,8 +195,8 @@ class Table(BaseModel, metaclass=_OneMessage):
             data = dict(data) if data.keys() <= fields.keys() else keywords(data)
         data = cls.expand(data)
         for key in data if isinstance(data, dict) else ():
-            if key in cls.elsewhere:
-                raise ValueError(f"{key!r:.60} belongs {cls.elsewhere[key]}.")
             if key not in fields:
+                if key in cls.elsewhere:
+                    raise ValueError(f"{key!r:.60} belongs {cls.elsewhere[key]}.")
                 raise ValueError(f"unknown key {key!r:.60}. {suggestion(key, fields)}")
         return data

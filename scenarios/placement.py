@@ -35,7 +35,7 @@ def open_cell(
             f"{label}: {[x, y]} is off the map. Cells are [column, row], from [0, 0] to"
             f" {[width - 1, height - 1]}."
         )
-    if ground[y, x] != Ground.OPEN and not blocked_ok:
+    if ground.item(y, x) != Ground.OPEN and not blocked_ok:
         what = "a wall" if ground[y, x] == Ground.WALL else "low cover"
         raise AffrayError(f"{label}: {[x, y]} is {what}. Move it to an open cell, [column, row].")
     return y * width + x

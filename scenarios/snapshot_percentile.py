@@ -52,10 +52,10 @@ class PercentileStage(Stage):
         }
 
     def arrange_sheet(self, i: int, standing: PercentileStanding) -> None:
-        unit = self.fight.units[i]
+        unit, known = self.fight.units[i], self.arena.skills
+        skills, what = unit["skills"], f"a skill here, for {self.place(i, 'skills')}"
         for name, value in standing.skills.items():
-            skill = look_up(name, self.arena.skills, f"a skill here, for {self.place(i, 'skills')}")
-            unit["skills"][self.arena.skills[skill]] = value
+            skills[known[look_up(name, known, what)]] = value
         super().arrange_sheet(i, standing)
         self._arrange_wounds(i, standing)
         for key in ("ammo", "spare"):

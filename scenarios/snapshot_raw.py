@@ -31,8 +31,8 @@ class RawStage(Stage):
         unit["health"] = max(unit["health"], health)
         super().arrange_sheet(i, standing)
         unit["max_health"] = given(standing.max_health, unit["max_health"])
-        unit["fate"] = Fate[given(standing.fate, "active" if health else "dead").upper()]
-        unit["health"] = 0 if unit["fate"] == Fate.DEAD else health
+        fate = Fate[given(standing.fate, "active" if health else "dead").upper()]
+        unit["fate"], unit["health"] = fate, 0 if fate == Fate.DEAD else health
         unit["disarmed"] = given(standing.disarmed, standing.offered)
         cause = "whoever has `offered` to surrender is disarmed. Write true."
         require(unit["disarmed"] or not standing.offered, self.place(i, "disarmed"), cause)

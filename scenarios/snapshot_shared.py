@@ -9,7 +9,7 @@ from affray.rules.awareness import keep_watch
 from affray.rules.bands import is_clear
 from affray.rules.endings import still_active
 from affray.rules.errors import AffrayError, suggestion
-from affray.rules.fight import has_body, has_fallen, on_grid, ready
+from affray.rules.fight import fate_of, has_body, has_fallen, on_grid, ready
 from affray.rules.muster import call_roll
 from affray.rules.scores import open_accounts
 from affray.rules.terms import NOBODY, Fate, Ground
@@ -134,7 +134,8 @@ class Stage:
         pick_up(self.fight, i, t)
 
     def _role(self, i: int, standing: Standing) -> int:
-        first, count = int(self._spawn(i)["first_role"]), int(self._spawn(i)["roles"])
+        spawn = self._spawn(i)
+        first, count = int(spawn["first_role"]), int(spawn["roles"])
         names = [sheet.name for sheet in self.arena.sheets[first : first + count]]
         k = given(standing.sheet, names.index(standing.name) if standing.name in names else 0)
         require(k < count, self.place(i, "sheet"), f"use a number from 0 to {count - 1}.")
@@ -144,14 +145,15 @@ class Stage:
 
     def _arrange_combatant(self, i: int, standing: Any) -> None:
         fight, role = self.fight, self._role(i, standing)
-        fight.units[i] = fight.roles[role]
+        fight.units["numbers"][i] = fight.roles["numbers"][role]
         unit = fight.units[i]
         unit["band"], unit["ward"] = standing.gap, standing.ward
         for key in (*self.stats, *self.flags):
-            unit[key] = given(getattr(standing, key), unit[key])
+            if (value := getattr(standing, key)) is not None:
+                unit[key] = value
         self.arrange_sheet(i, standing)
-        unit["active"] = unit["fate"] == Fate.ACTIVE
-        health, most, fate = unit["health"], unit["max_health"], Fate(unit["fate"])
+        health, most, fate = int(unit["health"]), int(unit["max_health"]), Fate(fate_of(unit))
+        unit["active"] = fate == Fate.ACTIVE
         require(health <= most, self.place(i, "health"), f"{health} is over its maximum of {most}.")
         cause = f"nobody is {fate.word} at {health} Health. Change `fate` or `health`."
         require(health > 0 or has_fallen(unit), self.place(i, "fate"), cause)
@@ -162,8 +164,8 @@ class Stage:
             cause = f"give one number for each of its {cards} cards."
             require(len(standing.uses) == cards, self.place(i, "uses"), cause)
             unit["uses"][:cards], unit["cards"] = standing.uses, sum(standing.uses)
-        unit["aim"] = self.foe(i, standing.aim, self.place(i, "aim"))
-        unit["aiming"] = unit["aim"] != NOBODY
+        aim = self.foe(i, standing.aim, self.place(i, "aim"))
+        unit["aim"], unit["aiming"] = aim, aim != NOBODY
 
     def _cell(self, point: tuple[int, int], place: str) -> int:
         open_cell(self._ground, point, place)
@@ -193,9 +195,10 @@ class Stage:
         regions, (ys, xs) = self.fight.cells["region"], np.nonzero(self._ground == Ground.OPEN)
         room = Counter[int](regions[self.arena.cell(xs, ys)].tolist())  # type: ignore[arg-type]
         for i, unit in enumerate(units):
-            room[regions[unit["cell"]]] -= int(has_body(unit))
+            region = regions.item(unit["cell"])
+            room[region] -= int(has_body(unit))
             cause = "that part of the map is closed off, and has no room for it. Move it."
-            require(room[regions[unit["cell"]]] >= 0, self.place(i, "at"), cause)
+            require(room[region] >= 0, self.place(i, "at"), cause)
 
     def _arrange_things(self, states: tuple[ThingState, ...] | None) -> None:
         fight, count = self.fight, len(self.fight.things)

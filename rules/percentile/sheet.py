@@ -159,6 +159,7 @@ def _ready(fight: PercentileFight, unit: Record) -> None:
     unit["aid"] = max(skills[Skill.FIRST_AID], skills[Skill.MEDICINE])
     unit["melee_skill"] = skills[unit["melee_with"]]
     unit["ranged_skill"] = skills[unit["ranged_with"]] if unit["range"] else 0
+    allowed = int(fight.setup["chase_skills"])
     for skill in range(MAX_SKILLS):
-        if fight.setup["chase_skills"] >> skill & 1:
+        if allowed >> skill & 1:
             unit["chase"] = max(unit["chase"], skills[skill])
