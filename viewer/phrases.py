@@ -74,7 +74,7 @@ class Phrases:
 
     def intent(self, fight: Fight, i: int, action: int) -> str:
         """An action that has not been played, in words."""
-        kind, target = int(fight.actions[action]["kind"]), target_of(fight, i, action)
+        kind, target = Kind(int(fight.actions[action]["kind"])), target_of(fight, i, action)
         whom = "themselves" if target == i else self.names[target]
         return f"{self.names[i]} {self._wording(i, kind, detail_of(fight, i, action), whom)}"
 
