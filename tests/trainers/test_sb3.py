@@ -1,4 +1,5 @@
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -118,7 +119,8 @@ def test_a_race_counts_rows_and_notes_when_it_first_leads(monkeypatch):
     def race(weak, strong):
         odds = {f"{weak}.health": 1, f"{strong}.health": 500, "rules.actions": ["attack", "move"]}
         ticks = itertools.count()  # a second for each step
-        return maskable.race(changed(load("duel"), odds), 100, 0, 1, settings, lambda: next(ticks))
+        monkeypatch.setattr(maskable, "time", SimpleNamespace(perf_counter=ticks.__next__))
+        return maskable.race(changed(load("duel"), odds), 100, 0, 1, settings)
 
     result = race("foes", "party")
     assert (result.seconds, result.rows_per_second) == (101, 8)
