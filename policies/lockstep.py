@@ -7,7 +7,7 @@ import numpy as np
 
 from affray.policies.difficulty import Weakened, at_its_best, blunder
 from affray.policies.match import Match
-from affray.policies.names import script_of
+from affray.policies.names import is_plain_python, script_of
 from affray.policies.scripted.scripts import awaits_outside, decide, play_step
 from affray.policies.trained import Trained
 from affray.rules.dice import Stream, weighted
@@ -20,8 +20,7 @@ from affray.scenarios import Arena
 
 def in_lockstep(match: Match) -> bool:
     """Whether its policies are all scripts and networks, at any difficulty."""
-    best = map(at_its_best, match.policies)
-    return all(isinstance(policy, Trained) or script_of(policy) for policy in best)
+    return not any(map(is_plain_python, match.policies))
 
 
 @inlined

@@ -105,6 +105,8 @@ def resolve(policy: PolicyLike, plans: Sequence[Plan] = ()) -> Resolved | Plan:
             fix = suggestion(policy, known)
             if os.path.isfile(f"{(module := policy.removesuffix('.py'))}.py"):
                 fix = f"Name the function or class in it too, as in {module}:NAME."
+            elif "@" in policy:
+                fix = "A difficulty is a percentage, as in champion@80%."
             raise AffrayError(f"{policy!r} is not a policy. {fix}")
     if isinstance(found, type):
         if cause := _misfit(found):
@@ -161,6 +163,12 @@ def name_of(policy: object) -> str:
     if isinstance(policy, Plan):
         return policy.name
     return getattr(policy, "__name__", type(policy).__name__)
+
+
+def is_plain_python(policy: Resolved | Plan) -> bool:
+    """It is asked about one fight at a time, as a script or a network is not."""
+    best = at_its_best(policy)
+    return callable(best) and not isinstance(best, Trained | Champion)
 
 
 def script_of(policy: Resolved) -> Script:

@@ -55,16 +55,19 @@ class Snapshot:
             return path
         if not isinstance(path, str | os.PathLike):
             raise AffrayError(f"A snapshot is a path or a Snapshot, not {path!r:.60}.")
-        return cls.parse(read_text(Path(path), MAX_BYTES), str(path))
+        return cls.parse(read_text(Path(path), MAX_BYTES), str(path), Path(path).parent)
 
     @classmethod
-    def parse(cls, text: str, source: str = "the snapshot") -> "Snapshot":
+    def parse(
+        cls, text: str, source: str = "the snapshot", folder: Path | None = None
+    ) -> "Snapshot":
+        """Only with a `folder` to look in may the text name a scenario file."""
         try:
             data = json.loads(text, object_pairs_hook=_without_repeats)
             if not isinstance(data, dict) or "scenario" not in (data := keywords(data)):
                 raise ValueError('this is not a snapshot, which is { "scenario": ..., ... }.')
             check_format(data.pop("format", FORMAT), FORMAT)
-            scenario = _scenario(data.pop("scenario"))
+            scenario = _scenario(data.pop("scenario"), folder)
         except (json.JSONDecodeError, RecursionError) as error:
             raise AffrayError(f"{source}: this is not valid JSON: {error}.") from None
         except ValueError as error:
@@ -131,8 +134,10 @@ def _explain(error: ValidationError, data: Any) -> str:
     return message.replace(" For a list of tables, double the [[brackets]].", "")
 
 
-def _scenario(data: Any) -> Scenario:
+def _scenario(data: Any, folder: Path | None) -> Scenario:
     if isinstance(data, str):
+        if folder and data.strip().lower().endswith(".toml"):
+            return load(folder / data.strip())
         return load(look_up(data, bundled_names(), "a bundled scenario, for `scenario`"))
     try:
         return Scenario.model_validate(data)

@@ -43,7 +43,7 @@ def _fail(message: object) -> NoReturn:
 
 def _stop() -> NoReturn:
     if sys.argv[1:2] == ["train"] or any(w.partition("=")[0] == "--checkpoint" for w in sys.argv):
-        print("Stopped. Run the same command again to resume from the checkpoint.", file=sys.stderr)
+        print("Stopped. Run the same command again to resume.", file=sys.stderr)
     sys.exit(130)
 
 

@@ -19,8 +19,9 @@ def train(
     ] = Path("policy.onnx"),
     side: Annotated[str | None, typer.Option(help="The side to learn. [default: both]")] = None,
     against: Annotated[
-        str, typer.Option(help="A policy, or self: itself, its past selves and the scripts.")
-    ] = "self",
+        str | None,
+        typer.Option(help="A policy, or self: itself, past selves and scripts. [default: self]"),
+    ] = None,
     minutes: Annotated[float, typer.Option(help="In all, counting a run that resumes.")] = 10,
     samples: Annotated[
         int | None, typer.Option(help="Stop after so many decisions, in place of --minutes.")

@@ -4,8 +4,11 @@ A *team* is one side of one fight. Teams are numbered 2 x fight + side, across a
 """
 
 import functools
+import time
 from collections import deque
 from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,7 +16,7 @@ import numpy as np
 from affray.experiments.training.luck import SteadyEnv
 from affray.experiments.training.settings import SELF, Settings
 from affray.policies.human import refuse_human
-from affray.policies.names import DEFAULT, SCRIPTS, resolve, sides_played
+from affray.policies.names import DEFAULT, SCRIPTS, is_plain_python, resolve, sides_played
 from affray.policies.scripted.scripts import Script
 from affray.rules.errors import AffrayError
 from affray.rules.terms import MAX_SLOTS, Ending
@@ -32,6 +35,9 @@ _GENERATED_TABLES = 24  # in play at once. More wait in a pool, so each batch ha
 _POOL, _NEW_TABLES = 200, 3
 _TURNOVER = 12  # fights for each place at a generated table, before it is retired
 ROUNDING = 64  # rows are padded to a multiple, because each new shape costs a compiled kernel
+# An opponent in plain Python may be very slow, so it gets more fights only while a step is quick.
+_FIRST_ROWS, _QUICK_STEP = 8, 0.1
+_CROWD = 32  # combatants. In turn order, more play fewer fights at once, or none would end soon.
 _RECENT = 2000  # fights on each side in the running score
 
 Result: TypeAlias = tuple[float, bool, bool, bool]  # reward, won, decided, timed out
@@ -102,7 +108,9 @@ class Table:
     def __init__(self, arena: Arena, seat: Seat, rows: float, seed: int) -> None:
         both = seat.opponent is SELF or seat.opponent is PAST
         each = len(arena.agents) if seat.opponent is SELF else len(arena.members[seat.side])
-        self.fights = max(round(rows / (each if arena.scenario.ruleset == "raw" else 1)), 1)
+        if arena.scenario.ruleset != "raw":
+            each = max(len(arena.agents) // _CROWD, 1)
+        self.fights = max(round(rows / each), 1)
         inside = None if both else {arena.sides[1 - seat.side]: seat.opponent}
         self.env = SteadyEnv(
             "training", arena.scenario, self.fights, inside, False, slots=arena.slots
@@ -142,19 +150,25 @@ class League:
         self._random = np.random.default_rng(seed)
         self._results = {s: [deque[Result](maxlen=_RECENT) for _ in range(2)] for s in Script}
         self._resolved = functools.cache(self._rival)
-        self._rows = settings.rows / syllabus.size
-        self._fixed = [
-            Table(arena, seat, self._rows * seat.share, self._seed())
-            for arena in (Arena(scenario, syllabus.slots) for scenario in syllabus.scenarios)
-            for seat in seats(arena, settings, self._resolved(arena.scenario.plans))
-        ]
         self._in_play = len(syllabus.generated) * _GENERATED_TABLES
-        self._pool: list[Table] = []
+        self._step_seconds: list[float] = []
+        self.called_off = False
+        rival = self._resolved(syllabus.scenarios[0].plans if syllabus.scenarios else ())
+        self._set_tables(_FIRST_ROWS if is_plain_python(rival) else settings.rows)
         self.renew()
+
+    def _set_tables(self, rows: int) -> None:
+        syllabus, self._rows = self._syllabus, min(rows, self._settings.rows)
+        self._fixed = [
+            Table(arena, seat, self._rows / syllabus.size * seat.share, self._seed())
+            for arena in (Arena(scenario, syllabus.slots) for scenario in syllabus.scenarios)
+            for seat in seats(arena, self._settings, self._resolved(arena.scenario.plans))
+        ]
+        self._pool: list[Table] = []
 
     def _rival(self, plans: Any) -> Any:
         against = self._settings.against
-        if isinstance(against, str) and keyword(against) == SELF:
+        if against is None or (isinstance(against, str) and keyword(against) == SELF):
             return SELF
         refuse_human(rival := resolve(against, plans))
         return rival
@@ -164,13 +178,20 @@ class League:
 
     def _generate(self) -> Table:
         arena = Arena(generate(self._syllabus.ruleset, self._seed()), MAX_SLOTS)
-        offered = seats(arena, self._settings, self._resolved(()))
+        # Beside the user's own scenarios, `side` is one of theirs.
+        settings = replace(self._settings, side=None) if self._fixed else self._settings
+        offered = seats(arena, settings, self._resolved(()))
         shares = np.array([seat.share for seat in offered])
         seat = offered[self._random.choice(len(offered), p=shares / shares.sum())]
-        return Table(arena, seat, self._rows / _GENERATED_TABLES, self._seed())
+        return Table(
+            arena, seat, self._rows / self._syllabus.size / _GENERATED_TABLES, self._seed()
+        )
 
     def renew(self) -> None:
         """Change the generated scenarios that are in play. The teams are numbered anew."""
+        timed, self._step_seconds = self._step_seconds, []
+        if self._rows < self._settings.rows and timed and np.median(timed) < _QUICK_STEP:
+            self._set_tables(4 * self._rows)
         self._pool = pool = [t for t in self._pool if t.finished < _TURNOVER * t.fights]
         if self._in_play:
             wanted = max(min(len(pool) + _NEW_TABLES, _POOL), self._in_play)
@@ -208,11 +229,14 @@ class League:
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Play an action for each row of the last look. By team: its gain, and if it ended."""
-        start = 0
+        if self.called_off:
+            raise CancelledError
+        start, began = 0, time.perf_counter()
         for table, rows in self._asked:
             table.actions[rows] = actions[start : start + len(rows)]
             start += len(rows)
         rewards, endings = zip(*(table.step(self._results) for table in self._tables), strict=True)
+        self._step_seconds.append(time.perf_counter() - began)
         return np.concatenate(rewards).ravel(), np.concatenate(endings).repeat(2) != Ending.NONE
 
     def score(self, script: str = DEFAULT) -> dict[str, float]:

@@ -106,6 +106,8 @@ class Learner:
     def improve(self, league: League, progress: float, experience: float) -> dict[str, float]:
         """Play, then learn. `progress` runs from 0 to 1, and `experience` counts samples."""
         weights = parameters_to_vector(self.network.parameters()).detach()
+        if len(self.past_selves) > progress * PAST_SELVES + 2:  # the run has been lengthened
+            self.past_selves = self.past_selves[::-2][::-1]
         if len(self.past_selves) <= progress * PAST_SELVES:
             self.past_selves.append(weights)
         chosen = self.past_selves[int(torch.randint(len(self.past_selves), ()))]
@@ -126,8 +128,11 @@ class Learner:
             return self._learn(played, minibatch, progress)
         shuffle = torch.Generator().manual_seed(int(torch.randint(2**62, ())))  # so a seed repeats
         coming = self._helper.submit(self._play, league, length)
-        losses = self._learn(played, minibatch, progress, shuffle)
-        self._played_ahead = coming.result()
+        try:
+            losses = self._learn(played, minibatch, progress, shuffle)
+            self._played_ahead = coming.result()
+        finally:
+            league.called_off = not coming.done()  # or Ctrl-C would wait for the whole batch
         return losses
 
     def _sense(self, rows: Rows, first: int, last: int) -> tuple[Any, Tensor]:

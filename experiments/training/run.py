@@ -1,6 +1,7 @@
-"""A training run: its clock, its folder of logs, and the policy that it leaves."""
+"""A training run: its clock, how it resumes, and the policy that it leaves."""
 
 import hashlib
+import itertools
 import json
 import os
 import time
@@ -11,23 +12,23 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from affray.experiments.training.league import GENERATED, League, Syllabus
-from affray.experiments.training.settings import Settings
+from affray.experiments.training.settings import SELF, Settings
 from affray.policies.names import name_of
 from affray.policies.trained import Trained
 from affray.rules.errors import AffrayError, needs_extra
 from affray.rules.play import seed_number
 from affray.scenarios import ScenarioLike
+from affray.scenarios.fields import keyword
 from affray.scenarios.schema import RULESETS
-from affray.viewer.curve import learning_curve
-from affray.viewer.output import check_target, whole_file, write_csv
+from affray.viewer.output import check_target
 
 with needs_extra("train"):
     import onnxscript  # noqa: F401  (better missed now than when the training is done)
     import torch
-    from torch.utils.tensorboard import SummaryWriter
 
     from affray.experiments.training import checkpoint
-    from affray.experiments.training.export import as_policy, from_torch, save
+    from affray.experiments.training.export import as_policy, from_torch
+    from affray.experiments.training.folder import RunFolder
     from affray.experiments.training.network import Network, logits_of
     from affray.experiments.training.ppo import Learner
 
@@ -35,9 +36,9 @@ with needs_extra("train"):
 Point: TypeAlias = dict[str, float]
 Watch: TypeAlias = Callable[[Point], object] | None
 
-_COLUMNS = ("seconds", "samples", "reward", "wins", "timeouts", "entropy", "value_loss")
 _POINTS = 200  # on a curve
 _SAVE_SECONDS = 15
+_PATIENCE = 50  # updates, for a first decision
 _MAY_CHANGE = ("minutes", "samples", "threads", "device")  # when a run resumes
 
 
@@ -70,12 +71,21 @@ class Practice:
         torch.manual_seed(seed)
         self.league = league = League(self.syllabus, self.settings, seed)
         began = time.perf_counter() - seconds
-        while (progress := self._progress(seconds, samples)) < 1:
+        for update in itertools.count():
+            if (progress := self._progress(seconds, samples)) >= 1 and samples:
+                return
+            if update == _PATIENCE and not samples:
+                names = ", ".join(scenario.name for scenario in self.syllabus.scenarios)
+                raise AffrayError(
+                    f"{names}: the learner never has a choice to make. Allow more `actions`, or"
+                    " start the sides closer."
+                )
             losses = self.learner.improve(league, progress, samples)
             league.renew()
             seconds, samples = time.perf_counter() - began, samples + losses.pop("samples")
             self.point = {"seconds": seconds, "samples": samples, **losses, **league.score()}
-            yield self.point | {"progress": min(self._progress(seconds, samples), 1.0)}
+            if samples:
+                yield self.point | {"progress": min(self._progress(seconds, samples), 1.0)}
 
     def policy(self, notes: dict[str, str] | None = None, name: str = "trained") -> Trained:
         ruleset = self.syllabus.ruleset
@@ -86,7 +96,9 @@ class Practice:
 def _device(name: str | None) -> torch.device:
     try:
         found = name or torch.accelerator.current_accelerator(check_available=True) or "cpu"
-        return torch.zeros(1, device=found).device
+        trial = torch.zeros(1, device=found)
+        trial.item()  # some devices hold no numbers
+        return trial.device
     except (RuntimeError, AssertionError) as error:
         raise AffrayError(f"The device {name!r} cannot be used: {str(error)[:200]}") from None
 
@@ -111,7 +123,7 @@ class Training:
 def _recipe(syllabus: Syllabus, settings: Settings) -> dict[str, Any]:
     """What the run is. It resumes only if all of this agrees, but for the opponent."""
     recipe = {name: value for name, value in vars(settings).items() if name not in _MAY_CHANGE}
-    against = settings.against
+    against = SELF if settings.against is None else settings.against
     dumps = repr([scenario.model_dump() for scenario in syllabus.scenarios]).encode()
     return recipe | {
         "against": Path(against).name
@@ -123,20 +135,42 @@ def _recipe(syllabus: Syllabus, settings: Settings) -> dict[str, Any]:
     }
 
 
-def _earlier_run(out: Path, saved: Path, recipe: dict[str, Any]) -> dict[str, Any] | None:
-    if not saved.exists():
-        if out.exists():
-            raise AffrayError(f"{out}: it already exists. Choose another name.")
-        return None
-    header = checkpoint.read_header(saved)
-    for name, value in recipe.items():
+def _resumed(folder: RunFolder, syllabus: Syllabus, settings: Settings) -> Practice:
+    earlier = folder.header["recipe"]
+    if settings.against is None and keyword(earlier["against"]) != SELF:
+        raise AffrayError(
+            f"{folder.path}: it holds a run against {earlier['against']}. To go on, name that"
+            " opponent or another, with --against."
+        )
+    for name, value in _recipe(syllabus, settings).items():
         free = name == "against" or (name, value) == ("seed", None)
-        if header["recipe"].get(name) != value and not free:
+        if earlier.get(name) != value and not free:
             raise AffrayError(
-                f"{saved.parent}: it holds a run that differs in its {name}. Choose another name"
-                f" for {out.name}, or delete that run."
+                f"{folder.path}: it holds a run that differs in its {name}. Choose another name"
+                f" for {folder.out.name}, or delete that run."
             )
-    return header
+    practice = Practice(syllabus, replace(settings, seed=earlier["seed"]))
+    checkpoint.restore(folder.checkpoint, practice.learner)
+    practice.point = folder.header["point"]
+    return practice
+
+
+def _practise(practice: Practice, folder: RunFolder, watch: Watch) -> None:
+    recipe = _recipe(practice.syllabus, practice.settings)
+    with ExitStack() as stack:
+        log, last_saved, last_plotted = None, time.monotonic(), -1
+        for point in practice:
+            log = log or stack.enter_context(folder.open_log())
+            folder.header |= {"recipe": recipe, "point": practice.point}
+            if last_plotted != (last_plotted := int(point["progress"] * _POINTS)):
+                folder.header["curve"].append(practice.point)
+                for name, value in practice.point.items():
+                    log.add_scalar(name, value, point["samples"])
+            if time.monotonic() - last_saved > _SAVE_SECONDS or point["progress"] == 1:
+                folder.keep(practice.learner)
+                last_saved = time.monotonic()
+            if watch:
+                watch(point)
 
 
 def train(
@@ -146,56 +180,25 @@ def train(
     watch: Watch = None,
 ) -> Training:
     """Write a policy to `out`. The same call resumes from the `.run` folder beside it."""
-    out, settings = check_target(out, ".onnx"), settings or Settings()
+    folder, settings = RunFolder(check_target(out, ".onnx")), settings or Settings()
     syllabus = Syllabus(scenarios)
-    folder = out.with_suffix(".run")
-    saved = folder / "checkpoint.npz"
-    earlier = _earlier_run(out, saved, _recipe(syllabus, settings))
-    practice = Practice(
-        syllabus, replace(settings, seed=earlier["recipe"]["seed"]) if earlier else settings
-    )
-    recipe, curve = _recipe(syllabus, practice.settings), list[Point]()
-    if earlier:
-        checkpoint.restore(saved, practice.learner)
-        curve, practice.point = earlier["curve"], earlier["point"]
-    resumed_at = practice.point["seconds"]
-
-    def keep() -> None:
-        header = {"recipe": recipe, "point": practice.point, "curve": curve}
-        checkpoint.save(saved, practice.learner, header)
-        rows = [{name: point.get(name, "") for name in _COLUMNS} for point in curve]
-        write_csv(folder / "curve.csv", [{"format": checkpoint.FORMAT} | row for row in rows])
-        with whole_file(folder / "curve.svg", ".svg") as file:
-            file.write(learning_curve(f"{out.name}: mean reward against tactician", curve))
-
-    with ExitStack() as stack:
-        log, last_saved, last_plotted = None, time.monotonic(), -1
-        for point in practice:
-            log = log or stack.enter_context(_open_log(folder, curve))
-            if last_plotted != (last_plotted := int(point["progress"] * _POINTS)):
-                curve.append(practice.point)
-                for name, value in practice.point.items():
-                    log.add_scalar(name, value, point["samples"])
-            if time.monotonic() - last_saved > _SAVE_SECONDS or point["progress"] == 1:
-                keep()
-                last_saved = time.monotonic()
-            if watch:
-                watch(point)
-    seconds, samples = practice.point["seconds"], int(practice.point["samples"])
-    notes = {"affray.training": json.dumps(recipe | {"samples": samples})}
-    save(practice.policy(notes), out)
-    device = str(practice.learner.device)
+    with folder.claimed():
+        if folder.checkpoint.exists():
+            practice = _resumed(folder, syllabus, settings)
+        else:
+            practice = Practice(syllabus, settings)
+        resumed_at = practice.point["seconds"]
+        _practise(practice, folder, watch)
+        recipe, samples = folder.header["recipe"], int(practice.point["samples"])
+        notes = {"affray.training": json.dumps(recipe | {"samples": samples})}
+        folder.publish(practice.policy(notes), practice.learner)
     return Training(
-        str(out), str(folder), recipe["seed"], device, seconds, samples, resumed_at, curve
-    )
-
-
-def _open_log(folder: Path, curve: list[Point]) -> SummaryWriter:
-    """Whatever a killed run logged after its last checkpoint is dropped."""
-    try:
-        folder.mkdir(exist_ok=True)
-    except OSError as error:
-        raise AffrayError(f"{folder}: {error.strerror}.") from None
-    return SummaryWriter(
-        folder, purge_step=int(curve[-1]["samples"]) + 1 if curve else 0, flush_secs=10
+        out=str(folder.out),
+        folder=str(folder.path),
+        seed=recipe["seed"],
+        device=str(practice.learner.device),
+        seconds=practice.point["seconds"],
+        samples=samples,
+        resumed_at_seconds=resumed_at,
+        curve=folder.header["curve"],
     )

@@ -17,7 +17,7 @@ def _number(default: float | None, least: float, most: float, kind: type = float
 @dataclass(frozen=True)
 class Settings:
     side: str | None = None  # the side to learn; by default both
-    against: Any = SELF  # or a policy
+    against: Any = None  # a policy, or SELF, which is the default for a new run
     minutes: float = _number(10.0, 0.001, 10**6)
     samples: int | None = _number(None, 1, 10**15, int)  # in place of `minutes`: it repeats exactly
     seed: int | None = _number(None, 0, 2**63 - 1, int)

@@ -4,6 +4,7 @@ import pytest
 
 from affray.experiments.decide import Commander, decide
 from affray.rules.errors import AffrayError
+from affray.scenarios.files import write_starter
 from affray.scenarios.snapshot import Snapshot
 
 
@@ -38,3 +39,14 @@ def test_a_seed_repeats_the_answer_and_others_vary_it():
     commander, now = Commander("skirmish", "foes", "champion@50%"), snapshot("skirmish")
     assert commander.decide(now, 1) == commander.decide(now, 1)
     assert len({repr(commander.decide(now, seed).actions) for seed in range(5)}) > 1
+
+
+def test_a_snapshot_may_name_a_scenario_file_beside_it(tmp_path):
+    write_starter(tmp_path / "crypt.toml", "raw")
+    (tmp_path / "now.json").write_text(text := '{"scenario": "crypt.toml", "round": 3}')
+    assert decide(tmp_path / "now.json").round == 3
+    with pytest.raises(AffrayError, match="not a bundled scenario"):
+        Snapshot.parse(text)
+    (tmp_path / "crypt.toml").unlink()
+    with pytest.raises(AffrayError, match=r"now\.json: .*crypt\.toml: no such file"):
+        decide(tmp_path / "now.json")

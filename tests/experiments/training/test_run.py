@@ -1,20 +1,27 @@
 import csv
+import itertools
 import json
+import threading
 from dataclasses import replace
+from types import SimpleNamespace
+from unittest.mock import Mock
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from affray.experiments.solver import Game
-from affray.experiments.training import checkpoint, run
+from affray.experiments.training import checkpoint, league, run
 from affray.experiments.training.league import Syllabus
 from affray.experiments.training.response import trained_response
 from affray.experiments.training.run import Practice, train
 from affray.experiments.training.settings import Settings
 from affray.policies.names import resolve
 from affray.rules.errors import AffrayError
+from affray.scenarios import load
+from affray.scenarios.changes import changed
 
 TINY = Settings(samples=12_000, threads=1, width=16, slot_width=8, rows=128)
 
@@ -79,6 +86,81 @@ def test_nothing_is_trained_over(tmp_path, monkeypatch):
     assert (tmp_path / "mine.onnx").read_text() == "precious"
 
 
+def test_a_second_run_in_the_same_folder_is_refused(tmp_path):
+    def rival(_):
+        train("brawl", tmp_path / "ogre.onnx", TINY)
+
+    with pytest.raises(AffrayError, match=r"ogre\.run: another run is training there now"):
+        train("duel", tmp_path / "ogre.onnx", TINY, rival)
+
+
+def test_only_its_own_policy_is_replaced(tmp_path, monkeypatch):
+    out, short = tmp_path / "ogre.onnx", replace(TINY, samples=500, against="aggressive")
+    # An export takes seconds, and here any bytes will do.
+    monkeypatch.setattr(
+        Practice, "policy", lambda _, notes: SimpleNamespace(model=json.dumps(notes).encode())
+    )
+    with pytest.raises(AffrayError, match=r"is not this run's\. Move it away"):
+        train("duel", out, short, lambda _: out.write_text("precious"))
+    with pytest.raises(AffrayError, match="is not this run's"):
+        train("duel", out, short)
+    assert out.read_text() == "precious"
+
+    out.unlink()
+    train("duel", out, replace(short, against="focus"))  # it has finished, so it never meets focus
+    assert "aggressive" in out.read_text()
+    with pytest.raises(AffrayError, match="holds a run against aggressive"):
+        train("duel", out, replace(short, samples=2000, against=None))
+    train("duel", out, replace(short, samples=2000, against="focus"))
+    assert "focus" in out.read_text()
+
+
+@pytest.mark.parametrize(("seconds", "fights"), [(0, 128), (1, 8)])
+def test_an_opponent_in_python_gets_as_many_fights_as_it_can_keep_up_with(
+    seconds, fights, monkeypatch
+):
+    clock = SimpleNamespace(perf_counter=itertools.count(step=seconds).__next__)
+    monkeypatch.setattr(league, "time", clock)
+    settings = replace(TINY, side="foes", against=lambda d: [0] * len(d.members))
+    practice = Practice(Syllabus("duel"), settings)
+    list(itertools.islice(practice, 4))
+    assert np.bincount(practice.league.table_of)[0] == 2 * fights
+
+
+def test_a_stop_does_not_wait_for_the_batch_that_is_being_played(monkeypatch):
+    practice = Practice(Syllabus("duel"), replace(TINY, threads=2))
+    next(updates := iter(practice))
+    stopped, steps, step = threading.Event(), [], practice.league.step
+
+    def slow_step(actions):
+        stopped.wait()
+        steps.append(result := step(actions))
+        return result
+
+    monkeypatch.setattr(practice.league, "step", slow_step)
+    monkeypatch.setattr(practice.learner, "_learn", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        next(updates)
+    stopped.set()
+    practice.learner._helper.shutdown()
+    assert not steps
+
+
+def test_a_lengthened_run_keeps_new_past_selves():
+    practice = Practice(Syllabus("duel"), TINY)
+    list(practice)
+    earlier = {id(weights): weights for weights in practice.learner.past_selves}
+    practice.settings = replace(TINY, samples=2 * TINY.samples)
+    list(practice)
+    assert 8 <= sum(id(weights) not in earlier for weights in practice.learner.past_selves) <= 11
+
+
+def test_a_side_of_ones_own_can_be_trained_beside_generated_scenarios():
+    mine = changed(load("duel"), {"foes.name": "mob"})
+    practice = Practice(Syllabus([mine, "generated:raw"]), replace(TINY, side="mob"))
+    assert next(iter(practice))["samples"] > 0
+
+
 @pytest.mark.parametrize(
     ("scenarios", "changes", "message"),
     [
@@ -88,6 +170,9 @@ def test_nothing_is_trained_over(tmp_path, monkeypatch):
         ("duel", {"against": "human"}, "cannot play thousands"),
         ("duel", {"against": "tactitian"}, "Did you mean 'tactician'"),
         ("duel", {"device": "abacus"}, "'abacus' cannot be used"),
+        ("duel", {"device": "meta"}, "'meta' cannot be used"),
+        ("duel", {"against": "champion@80"}, "A difficulty is a percentage"),
+        (changed(load("brawl"), {"rules.actions": ["aid"]}), {}, "never has a choice"),
         ("duel", {"minutes": float("nan")}, "minutes is a number from"),
         ("duel", {"scripts": 0.9, "past": 0.2}, "add up to 1"),
     ],
