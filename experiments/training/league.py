@@ -37,7 +37,7 @@ _TURNOVER = 12  # fights for each place at a generated table, before it is retir
 ROUNDING = 64  # rows are padded to a multiple, because each new shape costs a compiled kernel
 # An opponent in plain Python may be very slow, so it gets more fights only while a step is quick.
 _FIRST_ROWS, _QUICK_STEP = 8, 0.1
-_CROWD = 32  # combatants. In turn order, more play fewer fights at once, or none would end soon.
+_CROWD = 50  # combatants. In turn order, more play fewer fights at once, or none would end soon.
 _RECENT = 2000  # fights on each side in the running score
 
 Result: TypeAlias = tuple[float, bool, bool, bool]  # reward, won, decided, timed out
