@@ -6,6 +6,8 @@ stores base + value, so that old marks go stale without being erased.
 
 from affray.rules.fight import Fight, is_active, on_grid
 from affray.rules.jit import inlined
+from affray.rules.jit.lanes import LANES, bits, greatest, lane_numbers, lowest_bit
+from affray.rules.slots import offsets_from
 from affray.rules.terms import NOBODY
 
 DISPUTED = (1 << 17) - 1  # a claim that nobody holds
@@ -19,15 +21,36 @@ def new_base(fight: Fight) -> int:
 
 
 @inlined
+def _paint(fight: Fight, i: int, base: int) -> None:
+    unit = fight.units[i]
+    if on_grid(unit):
+        side = unit["side"] if is_active(unit) else _NO_SIDE
+        fight.bodies[unit["cell"]] = base + side
+        fight.claims[unit["cell"]] = base + 4 * i + side
+
+
+@inlined
 def paint_bodies(fight: Fight) -> None:
     """Everyone on the grid claims its cell, and the conscious bar theirs to the other side."""
     base = fight.work["painted"] = new_base(fight)
     for i in range(len(fight.units)):
-        unit = fight.units[i]
-        if on_grid(unit):
-            side = unit["side"] if is_active(unit) else _NO_SIDE
-            fight.bodies[unit["cell"]] = base + side
-            fight.claims[unit["cell"]] = base + 4 * i + side
+        _paint(fight, i, base)
+
+
+@inlined
+def paint_around(fight: Fight, i: int, steps: int) -> None:
+    """In turn order, at least the bodies that so many steps of i's could meet."""
+    if not len(fight.census):
+        paint_bodies(fight)
+        return
+    base = fight.work["painted"] = new_base(fight)
+    for start in range(0, len(fight.units), LANES):
+        dx, dy = offsets_from(fight, i, start)
+        listed = lane_numbers() + start < len(fight.units)
+        near = bits((greatest(dx * dx, dy * dy) <= steps * steps) & listed)
+        while near:
+            _paint(fight, start + lowest_bit(near), base)
+            near &= near - 1
 
 
 @inlined

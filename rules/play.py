@@ -9,7 +9,7 @@ from affray.rules.actions import is_legal, look_ahead, write_mask
 from affray.rules.dice import pick, weighted
 from affray.rules.endings import is_over
 from affray.rules.errors import AffrayError
-from affray.rules.fight import Fight, advance, in_turns, is_asked, may_be_asked
+from affray.rules.fight import Fight, advance, begin, in_turns, is_asked, may_be_asked
 from affray.rules.jit import Span, entry, inlined, nth, part
 from affray.rules.muster import muster, seed_fight
 from affray.rules.observations import write_observation, write_state
@@ -40,6 +40,12 @@ def reseed_all(batch: Fight, fights: int, seed: np.uint64) -> None:
 def start(fight: Fight) -> None:
     """Draw the next fight of the seeded run."""
     muster(fight)
+
+
+@entry
+def begin_at_once(fight: Fight) -> None:
+    """`begin`, for a crowd that was arranged in Python."""
+    begin(fight)
 
 
 @entry

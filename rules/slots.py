@@ -6,7 +6,7 @@ Nearest is by straight line. The roster breaks ties, because slots may not roll.
 from typing import Any
 
 from affray.rules.fight import Fight, has_body, members
-from affray.rules.jit import Record, Span, clear, inlined, kernel, part
+from affray.rules.jit import Record, Span, clear, inlined, kernel, part, prefetch
 from affray.rules.jit.lanes import (
     LANES,
     bits,
@@ -64,30 +64,59 @@ def track(fight: Fight, i: int) -> None:
         fight.census[3 * count + i] = 3 if fight.units[i]["band"] else 0
 
 
+@inlined
+def offsets_from(fight: Fight, i: int, j: int) -> tuple[Any, Any]:
+    """In a crowd that takes turns: from i to j and the fifteen who follow it."""
+    census, count = fight.census, len(fight.units)
+    return lanes(census, j) - census[i], lanes(census, count + j) - census[count + i]
+
+
+@inlined
+def _rank_side(fight: Fight, i: int, side: int) -> int:
+    """Write its members' ranks in `lineup`. Returns one that the nearest eight do not exceed."""
+    census, count = fight.census, len(fight.units)
+    first, size = fight.teams[side]["first"], fight.teams[side]["count"]
+    worst_fate = Fate.DYING if side == fight.units[i]["side"] else Fate.STANDING
+    best = lane_numbers() * 0 + EMPTY
+    for start in range(0, size, LANES):
+        j, place = first + start, lane_numbers() + start
+        dx, dy = offsets_from(fight, i, j)
+        rank = _ranks(dx * dx + dy * dy + lanes(census, 3 * count + j), place)
+        absent = (lanes(census, 2 * count + j) > worst_fate) | (place >= size)
+        rank = greatest(rank, absent * EMPTY)
+        put(fight.lineup, start, rank)
+        best = least(best, rank)
+    put(fight.ranks, 0, best)
+    beaten_by = lane_numbers() * 0
+    for lane in range(LANES):
+        beaten_by = beaten_by + (best > fight.ranks[lane])
+    return min(lowest(greatest(best, (beaten_by < MAX_SLOTS - 1) * EMPTY)), EMPTY - 1)
+
+
 @kernel
 def look_around(fight: Fight, i: int) -> None:
     """Fill one combatant's slots, with foes on their feet and allies who have a body."""
-    census, count = fight.census, len(fight.units)
     for side in range(2):
-        first, size = fight.teams[side]["first"], fight.teams[side]["count"]
+        size = fight.teams[side]["count"]
         if size <= MAX_SLOTS:
             continue
-        worst_fate = Fate.DYING if side == fight.units[i]["side"] else Fate.STANDING
-        best = part(fight.ranks, LANES, MAX_SLOTS)
-        put(fight.ranks, LANES, lane_numbers() * 0 + EMPTY)
+        bound, found = _rank_side(fight, i, side), 0
         for start in range(0, size, LANES):
-            j, place = first + start, lane_numbers() + start
-            dx, dy = lanes(census, j) - census[i], lanes(census, count + j) - census[count + i]
-            rank = _ranks(dx * dx + dy * dy + lanes(census, 3 * count + j), place)
-            eligible = (lanes(census, 2 * count + j) <= worst_fate) & (place < size)
-            closer = bits(eligible & (rank < best[MAX_SLOTS - 1]))
-            put(fight.ranks, 0, rank)
-            while closer:
-                entering = fight.ranks[lowest_bit(closer)]
-                for k in range(MAX_SLOTS):
-                    best[k], entering = min(best[k], entering), max(best[k], entering)
-                closer &= closer - 1
-        _fill_slots(fight, i, side, LANES, 1)
+            near = bits(lanes(fight.lineup, start) <= bound)
+            while near:
+                fight.lineup[found] = fight.lineup[start + lowest_bit(near)]
+                near, found = near & near - 1, found + 1
+        put(fight.ranks, 0, lane_numbers() * 0 + EMPTY)
+        for start in range(0, found, LANES):  # each one's slot is the number who are nearer
+            rank, slot = lanes(fight.lineup, start), lane_numbers() * 0
+            for other in range(found):
+                slot = slot + (rank > fight.lineup[other])
+            put(fight.ranks, LANES, least(slot, MAX_SLOTS))
+            for lane in range(min(found - start, LANES)):
+                fight.ranks[fight.ranks[LANES + lane]] = fight.lineup[start + lane]
+        _fill_slots(fight, i, side, 0, 1)
+        for k in range(MAX_SLOTS):
+            prefetch(fight.units, max(in_slot(fight, i, side, k), 0), 1)
 
 
 @kernel

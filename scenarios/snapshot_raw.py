@@ -4,6 +4,7 @@ from typing import Any
 
 from affray.rules.actions import is_legal
 from affray.rules.fight import begin
+from affray.rules.play import begin_at_once
 from affray.rules.raw.lunges import wield
 from affray.rules.raw.rounds import await_answer
 from affray.rules.raw.surrender import awaits_reply
@@ -43,7 +44,7 @@ class RawStage(Stage):
 
     def arrange_decision(self, moment: RawMoment, standings: list[RawStanding]) -> None:
         fight = self.fight
-        begin(fight)
+        (begin_at_once if self.arena.sizes.crowd else begin)(fight)  # a few need no compiler
         opening = Phase(fight.head["phase"])
         phase = Phase[given(moment.phase, opening.word).upper()]
         answering = opening == Phase.DECLARE_OPENLY and phase == Phase.DECLARE

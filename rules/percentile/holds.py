@@ -35,7 +35,7 @@ def lose_sight(fight: PercentileFight, i: int, j: int) -> None:
 def lose_sight_of(fight: PercentileFight, j: int) -> None:
     """Called when j has moved."""
     end_aim(fight.units[j])
-    for i in range(len(fight.units)):
+    for i in members(fight, 1 - fight.units[j]["side"]):
         lose_sight(fight, i, j)
 
 

@@ -10,7 +10,7 @@ from affray.rules.actions import (
     write_mask,
 )
 from affray.rules.awareness import keep_watch, wake_the_startled
-from affray.rules.bodies import paint_bodies
+from affray.rules.bodies import paint_around
 from affray.rules.dice import line_up
 from affray.rules.effects import card_of, is_helpful
 from affray.rules.endings import end_if_beaten, next_round
@@ -136,7 +136,7 @@ def _begin(fight: PercentileFight) -> None:
 @kernel
 def _move(fight: PercentileFight, i: int, goal: int) -> None:
     unit, start = fight.units[i], fight.units[i]["cell"]
-    paint_bodies(fight)
+    paint_around(fight, i, stride(fight, i))
     unit["cell"] = destination(fight, unit["side"], start, goal, stride(fight, i), 0)
     track(fight, i)
     emit(fight, Event.MOVED, i, NOBODY, (start, unit["cell"]))

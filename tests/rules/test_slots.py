@@ -5,6 +5,7 @@ import random
 import pytest
 
 from affray.policies.names import SCRIPTS
+from affray.rules.bodies import claimant, paint_around
 from affray.rules.endings import set_fate
 from affray.rules.slots import all_look_around, in_slot, look_around
 from affray.rules.terms import NOBODY, Fate
@@ -81,6 +82,27 @@ def test_look_around_keeps_fallen_allies_but_not_fallen_foes(sizes, share):
     for view in table.views:
         look_around(table.fight, view.index)
     check(table)
+
+
+def test_look_around_copes_when_the_nearest_share_a_few_lanes():
+    # Three in every sixteen of the roster stand close, so more than sixteen pass the first cut.
+    order = sorted(range(112), key=lambda j: (j % 16 > 2, -j))
+    foes = [at(1 + order.index(j), 0) for j in range(112)]
+    table = fight(at(0, 0), foes, ["." * 113])
+    look_around(table.fight, 0)
+    assert slots(table, 0, 1) == [1 + j for j in order[:8]]
+
+
+@pytest.mark.parametrize("sizes", CROWDS, ids=str)
+def test_paint_around_finds_every_body_within_its_steps(sizes):
+    table = crowd(*sizes, seed=3)
+    thin_out(table, 0.3, [Fate.DEAD, Fate.DOWN])
+    for view in table.views[::5]:
+        x, y = table.arena.point(table.fight.units[view.index]["cell"])
+        paint_around(table.fight, view.index, 3)
+        for other in table.views:
+            if other.fate != "dead" and max(abs(other.at[0] - x), abs(other.at[1] - y)) <= 3:
+                assert claimant(table.fight, table.arena.cell(*other.at)) == other.index
 
 
 @pytest.mark.parametrize("order", [1, -1])
