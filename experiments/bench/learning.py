@@ -5,6 +5,7 @@ Each prints a line of JSON for each figure. The fights that are scored use seeds
 
 import json
 import time
+from collections import defaultdict
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 import typer
+from scipy.stats import ttest_1samp
 
 from affray.experiments.executor import Executor
 from affray.experiments.intervals import of_mean, wilson
@@ -197,10 +199,12 @@ def race(seconds: float = 20, seeds: int = 3, threads: int = 2) -> None:
 
     usual = maskable.Settings(256, 16, 2048, 4, (64, 64), 0.002, 0.99, 0.95)
     rivals = {"MaskablePPO, 1 epoch": maskable.Settings(), "MaskablePPO, 4 epochs": usual}
+    rates = defaultdict[str, list[float]](list)
     for seed in range(11, 11 + seeds):  # neither was tuned on these
         for name, tuned in rivals.items():
             ran = maskable.race("skirmish", seconds, seed, threads, tuned)
             _say(trainer=name, seed=seed, rate=ran.decisions_per_second, beats=ran.first_beats)
+            rates[name].append(ran.decisions_per_second)
         settings = Settings("party", "aggressive", seed=seed, threads=threads)
         practice, beats = Practice(Syllabus("skirmish"), settings), None
         for point in practice:
@@ -208,7 +212,11 @@ def race(seconds: float = 20, seeds: int = 3, threads: int = 2) -> None:
                 beats = point["seconds"]
             if point["seconds"] > seconds:
                 break
-        _say(trainer="affray", seed=seed, rate=point["samples"] / point["seconds"], beats=beats)
+        rates["affray"].append(point["samples"] / point["seconds"])
+        _say(trainer="affray", seed=seed, rate=rates["affray"][-1], beats=beats)
+    for name in rivals if seeds > 1 else ():
+        ratios = np.divide(rates["affray"], rates[name])
+        _say(beside=name, ratio=[ratios.mean(), *ttest_1samp(ratios, 0).confidence_interval()])
 
 
 if __name__ == "__main__":

@@ -36,10 +36,7 @@ class Muon(torch.optim.Optimizer):
     def step(self, closure: Any = None) -> Any:
         [group] = self.param_groups
         tallest = max(len(weights) for weights in group["params"])
-        for large in (
-            True,
-            False,
-        ):  # two batches, so that the small are not padded out to the large
+        for large in (True, False):  # so that the small are not padded out to the large
             alike = [w for w in group["params"] if (2 * len(w) > tallest) == large]
             steps = orthogonal([self._ahead(weights) for weights in alike]) if alike else []
             for weights, step in zip(alike, steps, strict=True):
