@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import torch
 import typer
-from scipy.stats import ttest_1samp
 
 from affray.experiments.executor import Executor
 from affray.experiments.intervals import of_mean, wilson
@@ -214,9 +213,9 @@ def race(seconds: float = 20, seeds: int = 3, threads: int = 2) -> None:
                 break
         rates["affray"].append(point["samples"] / point["seconds"])
         _say(trainer="affray", seed=seed, rate=rates["affray"][-1], beats=beats)
-    for name in rivals if seeds > 1 else ():
+    for name in rivals:
         ratios = np.divide(rates["affray"], rates[name])
-        _say(beside=name, ratio=[ratios.mean(), *ttest_1samp(ratios, 0).confidence_interval()])
+        _say(beside=name, ratio=[ratios.mean(), *(of_mean(ratios) or ())])
 
 
 if __name__ == "__main__":
