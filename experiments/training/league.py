@@ -107,8 +107,9 @@ class Table:
 
     def __init__(self, arena: Arena, seat: Seat, rows: float, seed: int) -> None:
         both = seat.opponent is SELF or seat.opponent is PAST
-        each = len(arena.agents) if seat.opponent is SELF else len(arena.members[seat.side])
-        if arena.scenario.ruleset != "raw":
+        if arena.scenario.ruleset == "raw":
+            each = len(arena.agents) if seat.opponent is SELF else len(arena.members[seat.side])
+        else:
             each = max(len(arena.agents) // _CROWD, 1)
         self.fights = max(round(rows / each), 1)
         inside = None if both else {arena.sides[1 - seat.side]: seat.opponent}
