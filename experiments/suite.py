@@ -16,7 +16,10 @@ SOLVABLE = [
     "doors-v1",
     "venom-v1",
     "latch-v1",
+    "fork-v1",
     "troll-v2",
+    "alley-v1",
+    "backroom-v1",
 ]
 TRAINING = ["pillars-v1", "hoard-v1", "retreat-v1", "mist-v1", "blackout-v1"]
 HELD_OUT = [name.replace("-v", "-heldout-v") for name in TRAINING]

@@ -83,7 +83,7 @@ def show_suite(results: dict[str, Any]) -> None:
             "Scenario": row["scenario"],
             "States": f"{row['states']:,}",
             "Value": _signed(row["value"], 3),
-            "Gap": f"{row['guessing_gap']:.3f}",
+            "Gap": "" if row["guessing_gap"] is None else f"{row['guessing_gap']:.3f}",
         }
         | {script: f"{value:.3f}" for script, value in row["exploitability"].items()}
         for row in results["solvable"]

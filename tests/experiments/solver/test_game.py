@@ -251,15 +251,17 @@ def test_a_position_holds_its_round_where_a_foe_is_still_to_come(tmp_path):
     assert game.exploit(str(tmp_path / "late.npz")).exploitability < 1e-9
 
 
-def test_five_of_the_suite_turn_on_guessing():
-    gaps = {name: Game(name).guessing_gap for name in SOLVABLE[:-1]}
-    assert {name for name, gap in gaps.items() if gap >= 0.1} == {
-        "shield-v1",
-        "grab-v2",
-        "doors-v1",
-        "venom-v1",
-        "latch-v1",
-    }
+@pytest.mark.parametrize("name", ["shield", "grab", "doors", "venom", "latch", "fork"])
+def test_six_of_the_suite_turn_on_guessing(name):
+    (listed,) = (full for full in SOLVABLE if full.startswith(name))
+    assert Game(listed).guessing_gap >= 0.1
+
+
+def test_the_fork_is_worth_more_to_the_runner_than_either_route():
+    fork = load("fork-v1")
+    routes = fork.model_dump(exclude_unset=True, by_alias=True)["chase"]["routes"]
+    alone = [Game(fork.replace(chase={"routes": [route]})).value for route in routes]
+    assert Game(fork).value > max(alone) + 0.1
 
 
 def test_a_solved_policy_refuses_another_scenario_and_a_damaged_file(tmp_path):
