@@ -7,7 +7,7 @@ from affray.rules.bodies import DISPUTED, claim, claimant, new_base
 from affray.rules.conditions import start_conditions
 from affray.rules.dice import Stream, pick, scramble, seed_streams
 from affray.rules.doors import hang_doors
-from affray.rules.fight import Fight, begin, members, ready
+from affray.rules.fight import Fight, begin, fate_of, members, ready
 from affray.rules.fog import first_look
 from affray.rules.jit import Record, Span, clear, copy, inlined, kernel, part
 from affray.rules.reinforcements import hold_back
@@ -61,7 +61,7 @@ def call_roll(fight: Fight, side: int) -> None:
     clear_tally(fight, side)
     for i in members(fight, side):
         fight.units[i]["side"] = side
-        count_in(fight, i, fight.units[i]["fate"], 1)
+        count_in(fight, i, fate_of(fight.units[i]), 1)
         track(fight, i)
 
 

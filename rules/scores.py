@@ -45,8 +45,9 @@ def _clear_surplus(fight: ExtendedFight, side: int, fate: int) -> None:
 
 @inlined
 def clear_tally(fight: Fight, side: int) -> None:
+    tally = fight.sides[side]["tally"]
     for fate in range(FATES):
-        fight.sides[side]["tally"][fate] = 0
+        tally[fate] = 0
         _clear_surplus(fight, side, fate)
 
 

@@ -170,6 +170,10 @@ class Bundle:
         """With the same tables and sizes."""
         return self._sibling(np.zeros((rows, self.block.shape[1]), np.uint8))
 
+    def wipe(self) -> None:
+        """Make it blank again, scratch space too."""
+        self.block[:] = self._scratch[:] = 0
+
     def spares(self, rows: int) -> Self:
         """Blank rows with the same scratch space, to try things on."""
         return self._sibling(self.blank(rows).block, self._scratch)

@@ -53,6 +53,14 @@ def attack_stat(fight: RawFight, kind: int, j: int, aimed_at: int) -> int:
 
 
 @inlined
+def stat_rolled(fight: RawFight, i: int, kind: int, detail: int, j: int, aimed_at: int) -> int:
+    """For any action against an AC. A card names its own, and a shove or a grapple is Brawn."""
+    if kind == Kind.CARD:
+        return card_of(fight, fight.units[i], detail)["skill"]
+    return attack_stat(fight, kind, j, aimed_at) if has(STRIKES, kind) else Stat.BRAWN
+
+
+@inlined
 def armor_class(fight: RawFight, j: int, kind: int) -> int:
     """Against this kind of attack."""
     cover = cover_of(fight, j) * int(kind == Kind.SHOOT)
@@ -123,14 +131,14 @@ def _play_card(fight: RawFight, i: int, c: int, j: int) -> None:
     elif card["range"] <= 1 and fight.plans[j]["outran"]:  # it is a close attack
         emit(fight, Event.FELL_SHORT, i, j, (True,))
     else:
-        blast = spreads(card)
+        blast, stat = spreads(card), stat_rolled(fight, i, Kind.CARD, c, j, NOBODY)
         for k in range(0 if blast else j, len(fight.units) if blast else j + 1):
             plan = fight.plans[k]
             there = is_active(fight.units[k]) and not plan["outran"]
             caught = k == j or (
                 there and in_blast(fight, card, fight.plans[j]["origin"], plan["origin"])
             )
-            if caught and _attack(fight, i, k, card["skill"], amount):
+            if caught and _attack(fight, i, k, stat, amount):
                 _dispel(fight, i, k, card["cures"])
                 afflict(fight, i, k, card["inflicts"])
 
@@ -150,12 +158,13 @@ def resolve_attacks(fight: RawFight) -> None:
             emit(fight, Event.FELL_SHORT, i, j, (True,))
         elif kind == Kind.ATTACK and not charge_connects(fight, i, j):
             emit(fight, Event.FELL_SHORT, i, j, (False,))
-        elif has(STRIKES, kind):
-            stat = attack_stat(fight, kind, j, plan["aimed"])
-            if _attack(fight, i, j, stat, damage_of(unit, kind)):
+        else:
+            stat, strikes = stat_rolled(fight, i, kind, 0, j, plan["aimed"]), has(STRIKES, kind)
+            if not _attack(fight, i, j, stat, damage_of(unit, kind) if strikes else 0):
+                continue
+            if strikes:
                 afflict_by_weapon(fight, i, kind, j)
-        elif _attack(fight, i, j, Stat.BRAWN, 0):
-            if kind == Kind.SHOVE:
+            elif kind == Kind.SHOVE:
                 shove(fight, i, j)
             else:
                 fight.units[j]["grappled"] = 1

@@ -10,8 +10,8 @@ from affray.rules.kinds import KINDS, Kind
 from affray.rules.percentile.ladder import Degree, ladder
 from affray.rules.percentile.modifiers import attack_skill, card_skill, defence_skill
 from affray.rules.percentile.sheet import NEVER_JAMS, PercentileFight
-from affray.rules.raw.attacks import armor_class
-from affray.rules.raw.sheet import Stat, stat_of
+from affray.rules.raw.attacks import armor_class, stat_rolled
+from affray.rules.raw.sheet import stat_of
 
 
 def chance_of(fight: Any, i: int, kind: Kind, detail: int, j: int) -> float | None:
@@ -23,7 +23,7 @@ def chance_of(fight: Any, i: int, kind: Kind, detail: int, j: int) -> float | No
         return float(raw_chance(fight, i, kind, j))
     if not KINDS[kind].hostile and (card is None or is_helpful(card)):
         return None
-    stat = Stat.BRAWN if card is None else card["skill"]
+    stat = stat_rolled(fight, i, kind, detail, j, fight.units[i]["aim"])
     bonus = stat_of(fight.units[i], stat) + attack_bonus(fight, i)
     return float(chance_to_reach(bonus, armor_class(fight, j, kind)))
 

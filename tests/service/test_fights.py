@@ -175,6 +175,17 @@ def test_the_odds_of_each_attack_are_those_of_the_enumerated_rules(client):
     assert (chances["attack:0"], chances["hold"]) == (pytest.approx(26 / 36), None)
 
 
+def test_an_aim_at_the_unaware_gives_wits_to_a_blow_and_not_to_a_shove(client):
+    scenario = keys([ANN | {"brawn": 0, "wits": 3}], [ORC | {"armor": "heavy"}])
+    scenario["sides"][1]["unaware"] = True
+    snapshot = {"scenario": scenario, "combatants": {"party_0": {"aim": "foes_0"}}}
+    live = Live(client, None, snapshot=snapshot)
+    chances, ac = live.chances("party_0"), int(live["foes_0"]["stats"]["AC"])
+    throws = [first + second for first in range(1, 7) for second in range(1, 7)]
+    for action, bonus in {"attack:0": 3, "shove:0": 0, "grapple:0": 0}.items():
+        assert chances[action] == pytest.approx(sum(t + bonus >= ac for t in throws) / 36)
+
+
 def test_percentile_odds_are_the_skills_after_range(client):
     live = Live(client, gunfight(), real_dice=True)
     live.post("roll", faces=[1, 99])
