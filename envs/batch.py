@@ -26,6 +26,7 @@ class Work(Term):
     REPORT = 1  # Python has played already
 
 
+_FETCHED = 512  # words of the next fight, which are fetched while this one is played
 # What the env remembers of each row. `done` is kept in a fight's first row.
 ROW = record("shown masked done fresh")
 # What a step says of each row. `rewards` is by side.
@@ -74,7 +75,7 @@ def step_fights(
     per_fight, width = memory.shape[1], observations.shape[1]
     for f in range(first, last):
         fight, rows = nth(batch, f), part(memory, f * per_fight, per_fight)
-        prefetch(nth(batch, min(f + 1, last - 1)).units, 0, min(len(fight.units), 16))
+        prefetch(nth(batch, min(f + 1, last - 1)).words, 0, min(len(fight.words), _FETCHED))
         if work == Work.PLAY:
             _play(fight, rows, part(actions, f * per_fight, per_fight))
         # A fight that is over before anyone outside is asked ends on its first step, not its reset.
@@ -141,6 +142,7 @@ def sample_legal(
     per_fight = memory.shape[1]
     for f in range(first, last):
         fight, rows = nth(batch, f), part(memory, f * per_fight, per_fight)
+        prefetch(nth(batch, min(f + 2, last - 1)).streams, 0, 1)
         for r in range(per_fight):
             at = f * per_fight + r
             mask = part(masks, at * len(fight.actions), len(fight.actions))

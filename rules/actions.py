@@ -38,6 +38,13 @@ def options_against(fight: Fight, i: int, j: int) -> int:
 
 
 @hook
+@inlined
+def options_in_window(fight: Fight, i: int, j: int, ways: Span) -> int:
+    """`options_against`, for a loop that has looked up i's window."""
+    return options_against(fight, i, j)
+
+
+@hook
 def stride(fight: Fight, i: int) -> int:
     """How many steps i can move."""
     raise NotImplementedError

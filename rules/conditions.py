@@ -14,7 +14,7 @@ from affray.rules.jit.lanes import lowest_bit
 from affray.rules.kinds import Kind, has
 from affray.rules.reinforcements import still_to_come
 from affray.rules.terms import NOBODY, Fate
-from affray.rules.terrain import can_step, neighbour
+from affray.rules.terrain import step_if_able, steps_from
 from affray.rules.variants import Feature
 
 LASTING = -1  # as rounds left: until it is cured
@@ -39,6 +39,11 @@ def resists(fight: Fight, j: int, c: int) -> bool:
 def weapon_inflicts(fight: Fight, i: int, kind: int) -> int:
     kit = fight.kits[fight.units[i]["role"]]  # type: ignore[attr-defined]
     return kit["ranged"] if kind == Kind.SHOOT else kit["melee"]
+
+
+@inlined
+def weapons_inflict(fight: Fight, i: int) -> int:
+    return weapon_inflicts(fight, i, Kind.ATTACK) | weapon_inflicts(fight, i, Kind.SHOOT)
 
 
 @extension(0)
@@ -139,12 +144,12 @@ def start_conditions(fight: ExtendedFight) -> None:
             give(fight, i, c, fight.conditions[c]["rounds"])
 
 
-@kernel
+@inlined
 def _is_flanked(fight: ExtendedFight, unit: Record) -> bool:
-    foes = 0
-    for step in range(9 if on_grid(unit) else 0):
-        if can_step(fight, unit["cell"], step):
-            foes += int(blocks(fight, neighbour(fight, unit["cell"], step), unit["side"], False))
+    steps, foes = steps_from(fight, unit["cell"]) * int(on_grid(unit)), 0
+    for step in range(9):
+        beside = step_if_able(fight, unit["cell"], steps, step)
+        foes += int(blocks(fight, beside, unit["side"], False)) & steps >> step
     return foes >= 2
 
 
@@ -176,56 +181,64 @@ def sum_up(fight: ExtendedFight, conditions: int) -> tuple[float, float]:
 
 
 @kernel
-def _add_up(fight: ExtendedFight, i: int, acting: int) -> None:
-    unit, burden = fight.units[i], fight.burdens[i]
-    attack = defense = armor = speed = forbids = compels = longest = 0
+def _add_up(fight: ExtendedFight, burden: Record, acting: int) -> None:
+    attack = defense = armor = speed = forbids = compels = 0
     harm, left = 0.0, acting
     while left:
-        c, left = lowest_bit(left), left & left - 1
-        condition = fight.conditions[c]
+        condition, left = fight.conditions[lowest_bit(left)], left & left - 1
         attack, defense = attack + condition["attack"], defense + condition["defense"]
         armor, speed = armor + condition["armor"], speed + condition["speed"]
         forbids, compels = forbids | condition["forbids"], compels | condition["compels"]
-        harm, longest = harm + condition["harm"], max(longest, fight.timers[timer(fight, i, c)])
+        harm += condition["harm"]
     burden["acting"], burden["forbidden"], burden["compelled"] = acting, forbids, compels
     burden["attack"], burden["defense"], burden["armor"] = attack, defense, armor
-    usual = unit["speed"] - burden["hastened"]
-    unit["speed"] = min(max(usual + speed, 0), fight.FASTEST)
-    burden["hastened"] = unit["speed"] - usual
-    burden["harm"], burden["rounds"] = int(harm * TENTHS), longest
+    burden["harm"], burden["pace"] = int(harm * TENTHS), speed
     burden["helpless"] = int(has(forbids, Kind.ATTACK)) + int(has(forbids, Kind.SHOOT))
     burden["rooted"] = int(has(forbids, Kind.MOVE)) + int(has(forbids, Kind.FLEE))
     burden["urge"] = -1 if has(compels, Kind.FLEE) else int(has(compels, Kind.ATTACK))
-    harm, hindrance = sum_up(fight, burden["held"] & ~acting)
-    burden["dormant"] = int((harm / 8 + hindrance) * TENTHS)
-    weapons = weapon_inflicts(fight, i, Kind.ATTACK) | weapon_inflicts(fight, i, Kind.SHOOT)
-    harm, hindrance = sum_up(fight, weapons)
-    burden["venom"], burden["snare"] = int(harm * TENTHS), int(hindrance * TENTHS)
+
+
+@inlined
+def _update_burden(fight: ExtendedFight, i: int, acting: int) -> None:
+    """A sum is worked out again only if its set of conditions has changed."""
+    unit, burden = fight.units[i], fight.burdens[i]
+    idle, armed = burden["held"] & ~acting, weapons_inflict(fight, i)
+    if acting != burden["acting"]:
+        _add_up(fight, burden, acting)
+    if idle != burden["idle"]:
+        harm, hindrance = sum_up(fight, idle)
+        burden["idle"], burden["dormant"] = idle, int((harm / 8 + hindrance) * TENTHS)
+    if armed != burden["armed"]:
+        harm, hindrance = sum_up(fight, armed)
+        burden["venom"], burden["snare"] = int(harm * TENTHS), int(hindrance * TENTHS)
+        burden["armed"] = armed
+    usual, longest = unit["speed"] - burden["hastened"], 0
+    unit["speed"] = min(max(usual + burden["pace"], 0), fight.FASTEST)
+    while acting:
+        longest = max(longest, fight.timers[timer(fight, i, lowest_bit(acting))])
+        acting &= acting - 1
+    burden["hastened"], burden["rounds"] = unit["speed"] - usual, longest
 
 
 @extension()
 def take_stock(fight: ExtendedFight) -> None:
     """Work out which conditions are acting now, and what they add up to."""
-    painted = False
+    when, painted = fight.sorts["when"], False
     for side in range(2 if uses(fight, Feature.CONDITIONS) else 0):
-        shared = 1 << When.ALWAYS | int(_is_leaderless(fight, side)) << When.LEADERLESS
+        leaderless = when[When.LEADERLESS] != 0 and _is_leaderless(fight, side)
+        shared = when[When.ALWAYS] | when[When.LEADERLESS] * int(leaderless)
         present = still_active(fight, side) - still_to_come(fight, side)
         for i in members(fight, side):
-            unit = fight.units[i]
+            unit, held = fight.units[i], fight.burdens[i]["held"]
             if not has_body(unit):
                 continue
-            holds = shared | int(2 * unit["health"] <= unit["max_health"]) << When.BLOODIED
-            holds |= int(present == int(is_active(unit))) << When.ALONE
-            acting, left = 0, fight.burdens[i]["held"]
-            while left:
-                c, left = lowest_bit(left), left & left - 1
-                when = fight.conditions[c]["when"]
-                if when == When.FLANKED:
-                    if not painted:
-                        paint_bodies(fight)
-                    painted, holds = True, holds | int(_is_flanked(fight, unit)) << when
-                acting |= int(has(holds, when)) << c
-            _add_up(fight, i, acting)
+            due = shared | when[When.BLOODIED] * int(2 * unit["health"] <= unit["max_health"])
+            due |= when[When.ALONE] * int(present == int(is_active(unit)))
+            if held & when[When.FLANKED]:
+                if not painted:
+                    paint_bodies(fight)
+                painted, due = True, due | when[When.FLANKED] * int(_is_flanked(fight, unit))
+            _update_burden(fight, i, held & due)
 
 
 @inlined
@@ -235,7 +248,7 @@ def rounds_left(fight: ExtendedFight, i: int, c: int) -> int:
     return left - int(left > 0 and not has(fight.burdens[i]["dosed"], c))
 
 
-@kernel
+@inlined
 def count_down(fight: ExtendedFight, i: int) -> None:
     burden = fight.burdens[i]
     left = burden["held"]

@@ -30,6 +30,7 @@ from affray.rules.terrain import (
 
 EDGES = 0b010101010  # the four steps that cross a cell's edge
 _MIXER = 0x2545F4914F6CDD1D
+_HELD = 8  # a window that a rule has looked up outlasts the charting of this many others
 
 
 class DoorState(Term):
@@ -73,48 +74,35 @@ def _chart_anew(fight: ExtendedFight, cell: int, start: int) -> None:
     chart(fight, cell, ways, homeward, part(fight.charts, start + 2 * STRIDE, CHART - 2 * STRIDE))
 
 
+# It seldom runs, so it is kept out of every kernel that looks at a window.
+_chart_anew.largest = 0  # type: ignore[attr-defined]
+
+
 @inlined
 def _find_chart(fight: ExtendedFight, cell: int) -> int:
     """Where its window is in `charts`, or -1 if no shut door is in it."""
-    return _recall_chart(fight, cell) if len(fight.shut) else -1
-
-
-@kernel
-def _recall_chart(fight: ExtendedFight, cell: int) -> int:
-    """With up to 64 doors, the cell's latest chart is known to hold without a hash."""
-    latest = fight.latest_charts[cell]
-    shut, place = fight.shut[0] & fight.doors_near[cell], latest["place"]
-    if len(fight.shut) == 1 and latest["shut"] == shut:
-        if shut == 0:
-            return -1
-        if fight.chart_keys[place] == latest["key"]:
-            fight.last_used[place >> 1] = place & 1
-            return int(place * CHART)
-    return _look_up_chart(fight, cell)
+    return _look_up_chart(fight, cell) if len(fight.shut) else -1
 
 
 @kernel
 def _look_up_chart(fight: ExtendedFight, cell: int) -> int:
-    """Of a pair, the one used last is kept, so a rule can hold two windows at once."""
-    latest = fight.latest_charts[cell]
-    latest["shut"] = fight.shut[0] & fight.doors_near[cell]
-    key, changed, words = np.int64(cell + 1), 0, len(fight.shut)
+    """The oldest chart makes way for a new one, but is retired sooner, since a rule may hold it."""
+    key, changed, words = np.int64(0), 0, len(fight.shut)
     for word in range(words):
         shut = fight.shut[word] & fight.doors_near[cell * words + word]
-        key = np.multiply(np.add(np.multiply(key ^ key >> 29, _MIXER), shut), _MIXER)
-        changed |= int(shut != 0)
+        key = np.multiply(key ^ shut, _MIXER)
+        key, changed = key ^ key >> 32 & 0xFFFFFFFF, changed | int(shut != 0)
     if not changed:
         return -1
-    pair = key >> 40 & len(fight.last_used) - 1
-    place = 2 * pair + fight.last_used[pair]
-    if fight.chart_keys[place] != key:
-        place ^= 1
-        fight.last_used[pair] = place & 1
-        if fight.chart_keys[place] != key:
-            fight.chart_keys[place] = key
-            _chart_anew(fight, cell, place * CHART)
-    latest["key"], latest["place"] = key, place
-    return int(place * CHART)
+    key, made, room = key ^ cell, fight.atlas["made"], len(fight.charted) // 2
+    probe = key & 2 * room - 1
+    while fight.charted[probe]["key"] != key and fight.charted[probe]["expires"] > made:
+        probe = probe + (key >> 32 | 1) & 2 * room - 1
+    entry = fight.charted[probe]
+    if entry["expires"] <= made:
+        entry["key"], entry["expires"], fight.atlas["made"] = key, made + room - _HELD, made + 1
+        _chart_anew(fight, cell, (made & room - 1) * CHART)
+    return int((entry["expires"] + _HELD & room - 1) * CHART)
 
 
 @ways_of.register(ExtendedFight)
@@ -127,6 +115,7 @@ def _ways_of(fight: ExtendedFight, cell: int) -> Span:
 
 
 @homeward_of.register(ExtendedFight)
+@inlined
 def _homeward_of(fight: ExtendedFight, cell: int) -> Span:
     start = _find_chart(fight, cell)
     if start < 0:
@@ -135,6 +124,7 @@ def _homeward_of(fight: ExtendedFight, cell: int) -> Span:
 
 
 @moves_of.register(ExtendedFight)
+@inlined
 def _moves_of(fight: ExtendedFight, cell: int, count: int) -> Span:
     start = _find_chart(fight, cell)
     if start < 0:

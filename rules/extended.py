@@ -9,7 +9,7 @@ from affray.rules.fields import PER_POINT
 from affray.rules.fight import SIDE, THING, Fight, Sizes
 from affray.rules.jit import inlined, record, scratch, state, table
 from affray.rules.kinds import has
-from affray.rules.terms import SCORED
+from affray.rules.terms import MAX_SLOTS, SCORED
 from affray.rules.terrain import STRIDE, Detailed
 from affray.rules.variants import only_for
 
@@ -24,6 +24,8 @@ CONDITION = record(
     harm=np.float32,  # each round, on the mean
     hindrance=np.float32,  # roughly, the share of its bearer's use that it takes away
 )
+# Sets of conditions: those that do damage, those that heal, and those that act at each `When`.
+SORTS = record("harm heal", np.int64, when=(np.int64, 5))
 KIT = record("melee ranged immune innate", np.int64)  # by role, sets of conditions
 MEMBER = record("worth arrives first_role")
 GROUND = record("damage defense", inflicts=np.int64)
@@ -36,19 +38,23 @@ BAND = record("gap first_route routes left way_out", onward=np.int64)
 ROUTE = record("to rolls modifier")  # `rolls` is a position in `numbers`, or -1 for the usual
 
 # State. A burden starts with what observers see, then what the conditions now acting add up to,
-# and its place in a chase. `caught` are those that it did not have when the round began.
+# and its place in a chase. `caught` are those that it did not have when the round began. `acting`,
+# `idle` and `armed` are the sets from which the sums were last worked out.
 BURDEN = record(
     "attack defense armor harm rounds helpless rooted urge dormant venom snare"
-    " hastened forbidden compelled node route following trailing",
+    " pace hastened forbidden compelled node route following trailing",
     held=np.int64,
     acting=np.int64,
+    idle=np.int64,
+    armed=np.int64,
     dosed=np.int64,
     caught=np.int64,
 )
 ROOM = record("joins leads_out")
 SIGHTING = record("seen cell round fate health role")
-LATEST_CHART = record("shut key place", np.int64)
-FOG = record("viewer doors_differ")
+CHARTED = record("key expires", np.int64)
+ATLAS = record("made", np.int64)
+FOG = record("viewer misled doors_differ")
 
 
 def burden_scales(per_skill: float) -> tuple[np.float32, ...]:
@@ -88,6 +94,7 @@ class ExtendedFight(Detailed, Fight):
     homeward = table(np.uint8, fixed=False)
     moves = table(np.uint8, fixed=False)
     conditions = table(CONDITION)
+    sorts = table(SORTS, single=True)
     blank_burden = table(BURDEN, fixed=False)
     kits = table(KIT)
     enrolled = table(MEMBER)
@@ -102,11 +109,12 @@ class ExtendedFight(Detailed, Fight):
     stretches = table(BAND)
     routes = table(ROUTE)
 
-    # Windows that a shut door has changed, in pairs by the hash of their cell and those doors.
+    # Windows that a shut door has changed, and a hash table of them by their cell and those doors.
     charts = scratch(np.uint8, lambda sizes: _charts(sizes) * CHART)
-    chart_keys = scratch(np.int64, _charts)
-    latest_charts = scratch(LATEST_CHART, lambda sizes: sizes.doors and sizes.cells)  # by cell
-    last_used = scratch(np.int8, lambda sizes: _charts(sizes) // 2)
+    charted = scratch(CHARTED, lambda sizes: 2 * _charts(sizes))
+    atlas = scratch(ATLAS)
+    company = scratch(np.int16, lambda sizes: 1 + 2 * MAX_SLOTS)
+    spotted = scratch(np.bool_, lambda sizes: sizes.viewers and sizes.units)
     fog = scratch(FOG)
     true_sides = scratch(SIDE, lambda sizes: 2)
     true_surplus = scratch(np.int32, lambda sizes: 2 * len(SCORED))

@@ -8,7 +8,7 @@ slots, and then of each card.
 from typing import NamedTuple
 
 from affray.rules.bands import node_of
-from affray.rules.conditions import sum_up, weapon_inflicts, would_catch
+from affray.rules.conditions import sum_up, weapons_inflict, would_catch
 from affray.rules.doors import DoorState
 from affray.rules.effects import card_of, is_helpful
 from affray.rules.extended import WORTH_UNITS, ExtendedFight, extension, uses
@@ -16,10 +16,10 @@ from affray.rules.fields import PER_CELL, PER_POINT
 from affray.rules.fight import Fight, has_body, members, rating_at
 from affray.rules.fog import sightings_of, viewer_of
 from affray.rules.jit import Span, clear, copy, hook, inlined, kernel, part, scale
-from affray.rules.kinds import Kind, has
-from affray.rules.slots import in_slot
+from affray.rules.kinds import has
+from affray.rules.slots import slots_of
 from affray.rules.terms import MAX_CARDS, MAX_ROUTES, NOBODY, Fate
-from affray.rules.terrain import NEARBY, STAY, can_step, offset, offsets
+from affray.rules.terrain import NEARBY, STAY, offset, offsets, steps_from
 from affray.rules.variants import Feature
 
 
@@ -85,12 +85,12 @@ def _listed(fight: ExtendedFight) -> int:
 
 
 @inlined
-def _nth(fight: ExtendedFight, i: int, n: int) -> int:
+def _list_company(fight: ExtendedFight, i: int) -> None:
     """Self, then whoever is in each ally slot and each foe slot."""
-    slots, side = fight.setup["slots"], fight.units[i]["side"]
-    if n == 0:
-        return i
-    return in_slot(fight, i, side ^ int(n > slots), n - 1 - slots * int(n > slots))
+    side, fight.company[0] = fight.units[i]["side"], i
+    allies, foes = slots_of(fight, i, side), slots_of(fight, i, 1 - side)
+    for k in range(len(foes)):
+        fight.company[1 + k], fight.company[1 + len(foes) + k] = allies[k], foes[k]
 
 
 @inlined
@@ -104,10 +104,22 @@ def _weight(fight: ExtendedFight, conditions: int) -> float:
     return (harm / 8 + hindrance) / 4
 
 
+@inlined
+def _write_openings(fight: ExtendedFight, inflicts: int, cures: int, out: Span) -> None:
+    width, first_foe = len(fight.BURDEN_SCALES) + 1, 1 + fight.setup["slots"]
+    usual = _weight(fight, inflicts)
+    for n in range(0 if cures else first_foe, _listed(fight)):
+        j = fight.company[n]
+        if _is_there(fight, j):
+            held = fight.burdens[j]["held"]
+            some = held & cures if n < first_foe else would_catch(fight, j, inflicts)
+            out[(n + 1) * width - 1] = usual if some == inflicts else _weight(fight, some)
+
+
 @kernel
 def _write_conditions(fight: ExtendedFight, i: int, out: Span, at: int) -> int:
     unit, width = fight.units[i], len(fight.BURDEN_SCALES) + 1
-    inflicts = weapon_inflicts(fight, i, Kind.ATTACK) | weapon_inflicts(fight, i, Kind.SHOOT)
+    inflicts = weapons_inflict(fight, i)
     cures, cards = 0, at + _listed(fight) * width
     for c in range(MAX_CARDS if unit["cards"] else 0):
         if unit["uses"][c]:
@@ -118,17 +130,13 @@ def _write_conditions(fight: ExtendedFight, i: int, out: Span, at: int) -> int:
             out[cards + 3 * c], out[cards + 3 * c + 1] = harm * PER_POINT, hindrance / 4
             out[cards + 3 * c + 2] = card["cures"] != 0
     for n in range(_listed(fight)):
-        j = _nth(fight, i, n)
-        if _is_there(fight, j):
-            scale(out, at, fight.burdens[j], fight.BURDEN_SCALES)
-            if inflicts | cures:
-                is_foe = fight.units[j]["side"] != unit["side"]
-                some = (
-                    would_catch(fight, j, inflicts) if is_foe else fight.burdens[j]["held"] & cures
-                )
-                out[at + width - 1] = _weight(fight, some)
-        at += width
-    return at + 3 * MAX_CARDS
+        j = fight.company[n]
+        scale(out, at + n * width, fight.burdens[max(j, 0)], fight.BURDEN_SCALES)
+        if not _is_there(fight, j):
+            clear(part(out, at + n * width, width))
+    if inflicts | cures:
+        _write_openings(fight, inflicts, cures, part(out, at, cards - at))
+    return cards + 3 * MAX_CARDS
 
 
 @kernel
@@ -145,7 +153,7 @@ def _write_stakes(fight: ExtendedFight, i: int, out: Span, at: int) -> int:
         out[at + 2], out[at + 3] = team["quarter"], team["round_cost"] * 8
         at += 4
     for n in range(_listed(fight)):
-        j = _nth(fight, i, n)
+        j = fight.company[n]
         if _is_there(fight, j):
             team = fight.teams[fight.units[j]["side"]]
             usual = WORTH_UNITS * team["weight"] / team["count"]
@@ -159,7 +167,7 @@ def _write_ground(fight: ExtendedFight, i: int, out: Span, at: int) -> int:
     copy(part(out, at, _N_PLANES), fight.planes, window * _N_PLANES)
     at += _N_PLANES
     for n in range(_listed(fight)):
-        j = _nth(fight, i, n)
+        j = fight.company[n]
         if _is_there(fight, j) and fight.units[j]["band"] == 0:
             under = fight.cells[fight.units[j]["cell"]]["window"] * _N_PLANES + _CENTRE
             for plane in range(3):
@@ -187,7 +195,7 @@ def _write_fog(fight: ExtendedFight, i: int, out: Span, at: int) -> int:
     """`age` is 0 for one that has never been seen."""
     sightings = sightings_of(fight, viewer_of(fight, i))
     for n in range(_listed(fight)):
-        j = _nth(fight, i, n)
+        j = fight.company[n]
         if j != NOBODY and fight.units[j]["fate"] == Fate.UNSEEN:
             sighting, out[at] = sightings[j], 1
             if sighting["cell"] != NOBODY:
@@ -211,7 +219,7 @@ def _write_routes(fight: ExtendedFight, i: int, out: Span, at: int) -> int:
     at += 3 * MAX_ROUTES
     own = node if node else fight.burdens[i]["following"]
     for n in range(_listed(fight) if own else 0):
-        j = _nth(fight, i, n)
+        j = fight.company[n]
         out[at + n] = _is_there(fight, j) and node_of(fight, j) == own
     return at + _listed(fight)
 
@@ -219,6 +227,7 @@ def _write_routes(fight: ExtendedFight, i: int, out: Span, at: int) -> int:
 @extension()
 def write_extras(fight: ExtendedFight, i: int, out: Span) -> None:
     clear(out)
+    _list_company(fight, i)
     at, cell = 0, fight.units[i]["cell"]
     if uses(fight, Feature.CONDITIONS):
         at = _write_conditions(fight, i, out, at)
@@ -227,9 +236,10 @@ def write_extras(fight: ExtendedFight, i: int, out: Span) -> None:
     if uses(fight, Feature.GROUND):
         at = _write_ground(fight, i, out, at)
     if uses(fight, Feature.WALLS):
+        steps = steps_from(fight, cell)
         for step in range(9):
             if step != STAY:
-                out[at], at = can_step(fight, cell, step), at + 1
+                out[at], at = has(steps, step), at + 1
     if uses(fight, Feature.DOORS):
         at = _write_doors(fight, cell, out, at)
     if uses(fight, Feature.FOG):

@@ -161,8 +161,6 @@ class Fight(Terrain):
 
     choices = scratch(np.int32, lambda sizes: sizes.units)  # the input to `advance`
     mask = scratch(np.int8, lambda sizes: sizes.actions)
-    checked = scratch(np.int8, lambda sizes: sizes.actions)
-    fits = scratch(np.int32, lambda sizes: 2 * LANES)
     dice = scratch(DICE)
     script = scratch(np.int32, lambda sizes: 1024 + 32 * sizes.units)
     widths = scratch(np.int32, lambda sizes: 1024 + 32 * sizes.units)
@@ -193,6 +191,8 @@ class Fight(Terrain):
     shortlist = scratch(np.int32, lambda sizes: sizes.actions + 1)
     field = scratch(np.int64, lambda sizes: sizes.cells)
     frontier = scratch(np.int32, lambda sizes: sizes.cells)
+    approaches = scratch(np.int32, lambda sizes: LANES * LANES)
+    dangers = scratch(np.int32, lambda sizes: LANES * LANES)
 
 
 @inlined

@@ -13,7 +13,7 @@ from affray.rules.jit import Record, Span, clear, copy, hook, inlined, kernel, p
 from affray.rules.scores import count_in, credit_damage, known_payoff, payoff, reckon
 from affray.rules.slots import all_look_around, look_around, track
 from affray.rules.terms import MAX_SLOTS, NOBODY, Fate
-from affray.rules.terrain import sees, straight_line
+from affray.rules.terrain import NEAR, SEEN, distance, sees, straight_line, way_in, ways_of
 from affray.rules.variants import Feature
 
 MAX_FOGGED_SIDE = 100  # sight is checked between every pair
@@ -21,8 +21,14 @@ MAX_FOGGED_SIDE = 100  # sight is checked between every pair
 
 @hook
 @inlined
+def keeps_in_sight(fight: Fight, i: int, j: int) -> bool:
+    """Whatever lies between their cells."""
+    return False
+
+
+@inlined
 def in_sight(fight: Fight, i: int, j: int) -> bool:
-    return sees(fight, fight.units[i]["cell"], fight.units[j]["cell"])
+    return keeps_in_sight(fight, i, j) | sees(fight, fight.units[i]["cell"], fight.units[j]["cell"])
 
 
 @hook
@@ -66,13 +72,31 @@ def is_watched(fight: ExtendedFight, viewer: int, cell: int) -> bool:
 
 
 @inlined
-def _is_spotted(fight: ExtendedFight, eyes: range, j: int) -> bool:
-    if eyes.start <= j < eyes.stop:
-        return True
-    for i in eyes if fight.units[j]["fate"] < Fate.COMING else range(0):
-        if is_active(fight.units[i]) and in_sight(fight, i, j):
-            return True
-    return False
+def _is_gone(fight: ExtendedFight, viewer: int, j: int) -> bool:
+    """For good, and known to be."""
+    sighting = sightings_of(fight, viewer)[j]
+    gone = (sighting["fate"] > Fate.DYING) & (sighting["fate"] <= Fate.DEAD)
+    return gone & (sighting["seen"] != 0)
+
+
+@inlined
+def _spot(fight: ExtendedFight, viewer: int) -> None:
+    """Mark in `spotted` whom it has in sight. A line beyond the window is traced only at need."""
+    eyes = _eyes(fight, viewer)
+    others = members(fight, 1 - viewer) if viewer < 2 else range(len(fight.units))
+    clear(fight.spotted)
+    for i in eyes:
+        if is_active(fight.units[i]):
+            here = fight.units[i]["cell"]
+            ways = ways_of(fight, here)
+            for j in others:
+                there, spotted = fight.units[j]["cell"], fight.spotted[j]
+                if distance(fight, here, there) > NEAR:
+                    spotted = spotted or (not _is_gone(fight, viewer, j) and in_sight(fight, i, j))
+                spotted |= keeps_in_sight(fight, i, j) | (way_in(fight, ways, here, there) >= SEEN)
+                fight.spotted[j] = spotted & (fight.units[j]["fate"] < Fate.COMING)
+    for i in eyes:
+        fight.spotted[i] = True
 
 
 @kernel
@@ -102,12 +126,12 @@ def _look_at_things(fight: ExtendedFight, viewer: int) -> None:
 
 @kernel
 def _look(fight: ExtendedFight, viewer: int) -> None:
-    sightings, eyes = sightings_of(fight, viewer), _eyes(fight, viewer)
+    _spot(fight, viewer)
     for j in range(len(fight.units)):
-        unit, sighting = fight.units[j], sightings[j]
-        if sighting["seen"] and Fate.DYING < sighting["fate"] <= Fate.DEAD:
-            continue  # it is known to be gone for good
-        sighting["seen"] = _is_spotted(fight, eyes, j)
+        unit, sighting = fight.units[j], sightings_of(fight, viewer)[j]
+        if _is_gone(fight, viewer, j):
+            continue
+        sighting["seen"] = fight.spotted[j]
         if sighting["seen"]:
             sighting["cell"], sighting["round"] = unit["cell"], fight.head["round"]
             sighting["fate"], sighting["health"] = unit["fate"], unit["health"]
@@ -148,9 +172,10 @@ def first_look(fight: ExtendedFight) -> None:
 def unveil(fight: ExtendedFight) -> None:
     if fight.fog["viewer"]:
         copy(fight.units, fight.true_units, 0)
-        copy(fight.sides, fight.true_sides, 0)
-        copy(fight.surplus, fight.true_surplus, 0)
-        copy(fight.things, fight.true_things, 0)
+        if fight.fog["misled"]:
+            copy(fight.sides, fight.true_sides, 0)
+            copy(fight.surplus, fight.true_surplus, 0)
+            copy(fight.things, fight.true_things, 0)
         if fight.fog["doors_differ"]:
             copy(fight.doors, fight.true_doors, 0)
             refit(fight)
@@ -158,39 +183,54 @@ def unveil(fight: ExtendedFight) -> None:
 
 
 @inlined
-def _conceal(fight: ExtendedFight, j: int, sighting: Record) -> bool:
-    """Put a blank sheet in its place. Returns whether its fate is other than is believed."""
+def _is_misled(fight: ExtendedFight, viewer: int) -> bool:
+    """Whether the scores might be other than it believes."""
+    sightings, misled = sightings_of(fight, viewer), len(fight.things) > 0
+    for j in range(len(fight.units)):
+        fate, sighting = fight.units[j]["fate"], sightings[j]
+        hidden = (sighting["seen"] == 0) & (fate != Fate.UNSEEN)
+        misled |= hidden & (counts_as(fate) != counts_as(sighting["fate"]))
+    return misled
+
+
+@inlined
+def _conceal(fight: ExtendedFight, j: int, sighting: Record) -> None:
+    """Put a blank sheet in its place."""
     side, fate = fight.units[j]["side"], fight.units[j]["fate"]
     if fate == Fate.UNSEEN:  # in a copy from which it has been wiped already
-        return False
+        return
     fight.units[j] = fight.roles[sighting["role"]]
     unit = fight.units[j]
     ready(fight, unit)
     unit["side"], unit["fate"], unit["active"] = side, Fate.UNSEEN, 0
     if sighting["cell"] != NOBODY:
         unit["cell"], unit["health"] = sighting["cell"], sighting["health"]
-    count_in(fight, j, fate, -1)
-    count_in(fight, j, sighting["fate"], 1)
-    return counts_as(fate) != counts_as(sighting["fate"])
+    if fight.fog["misled"]:
+        count_in(fight, j, fate, -1)
+        count_in(fight, j, sighting["fate"], 1)
 
 
 @kernel
 def veil_from(fight: ExtendedFight, viewer: int) -> None:
     if fight.fog["viewer"] == viewer + 1 or is_over(fight):
         return
-    unveil(fight)
+    if fight.fog["viewer"]:
+        unveil(fight)
+    else:
+        copy(fight.true_units, fight.units, 0)
     fight.fog["viewer"], fight.fog["doors_differ"] = viewer + 1, 0
-    copy(fight.true_units, fight.units, 0)
-    copy(fight.true_sides, fight.sides, 0)
-    copy(fight.true_surplus, fight.surplus, 0)
-    copy(fight.true_things, fight.things, 0)
-    sightings, misled = sightings_of(fight, viewer), len(fight.things) > 0
+    misled = fight.fog["misled"] = _is_misled(fight, viewer)
+    if misled:
+        copy(fight.true_sides, fight.sides, 0)
+        copy(fight.true_surplus, fight.surplus, 0)
+        copy(fight.true_things, fight.things, 0)
+    sightings = sightings_of(fight, viewer)
     for j in range(len(fight.units)):
         if not sightings[j]["seen"]:
-            misled |= _conceal(fight, j, sightings[j])
+            _conceal(fight, j, sightings[j])
     veil_order(fight)
-    copy(fight.things, fight.things_seen, viewer * len(fight.things))
     if misled:
+        copy(fight.things, fight.things_seen, viewer * len(fight.things))
         reckon(fight)
     for door in range(len(fight.doors)):
         if fight.doors[door] != fight.doors_seen[viewer * len(fight.doors) + door]:
@@ -219,7 +259,7 @@ def forget_the_unseen(fight: ExtendedFight, i: int) -> None:
         return
     viewer, count = viewer_of(fight, i), len(fight.conditions)
     veil_from(fight, viewer)
-    fight.fog["viewer"] = fight.fog["doors_differ"] = 0
+    fight.fog["viewer"] = fight.fog["misled"] = fight.fog["doors_differ"] = 0
     sightings = sightings_of(fight, viewer)
     for j in range(len(fight.units)):
         if not sightings[j]["seen"]:
@@ -244,12 +284,14 @@ def forget_the_unseen(fight: ExtendedFight, i: int) -> None:
     copy(fight.true_surplus, fight.surplus, 0)
     copy(fight.true_things, fight.things, 0)
     copy(fight.true_doors, fight.doors, 0)
+    clear(fight.spotted)
 
 
 @known_payoff.register(ExtendedFight)
 def _known_payoff(fight: ExtendedFight, side: int) -> float:
     """What a side has not seen is paid for when it finds out, or at the end."""
-    if uses(fight, Feature.FOG):
+    unveil(fight)
+    if uses(fight, Feature.FOG) and _is_misled(fight, side):
         veil_from(fight, side)
     known = payoff(fight, side)
     unveil(fight)

@@ -1,4 +1,6 @@
-"""Which actions are legal. The mask and the check on one choice are the same function."""
+"""Which actions are legal. The mask and the check on one choice ask the rules the same things."""
+
+import numpy as np
 
 from affray.rules.actions import (
     action_for,
@@ -8,21 +10,31 @@ from affray.rules.actions import (
     may_step,
     move_action,
     move_count,
+    move_goal,
     options,
     options_against,
+    options_in_window,
     stride,
+    target_of,
     walks_of,
 )
 from affray.rules.bands import routes_from
 from affray.rules.effects import card_side, in_card_range
 from affray.rules.fight import Fight
-from affray.rules.jit import Span, clear, inlined, kernel, part
+from affray.rules.jit import Span, clear, inlined, kernel, named
 from affray.rules.jit.lanes import LANES, lanes, lowest_bit, put
 from affray.rules.kinds import AT_ALLIES, AT_FOES, UNAIMED, Kind, has
 from affray.rules.slots import slots_of
-from affray.rules.terms import MAX_CARDS, MAX_ROUTES, NOBODY
-from affray.rules.terrain import STEP_X, STEP_Y, can_step, neighbour
+from affray.rules.terms import MAX_CARDS, MAX_ROUTES, MAX_SLOTS, NOBODY
+from affray.rules.terrain import STEP_X, STEP_Y, can_step, neighbour, ways_of
 from affray.rules.things import lies_within
+
+# A set of targets has a byte for each slot, and in that a bit for each kind that suits it.
+_AIMED, _KINDS = AT_FOES | AT_ALLIES, 0x7F
+_FIRST = lowest_bit(_AIMED)
+assert _AIMED >> _FIRST <= _KINDS
+_EACH_SLOT = 0x0101010101010101
+_FLAGS = np.dtype([("by_slot", "<i8")])
 
 
 @inlined
@@ -34,24 +46,23 @@ def can_play(fight: Fight, i: int, c: int, j: int) -> bool:
 
 
 @inlined
-def fits_of(fight: Fight) -> Span:
-    """By slot, the kinds that `find_targets` found. The lanes before them stay 0."""
-    return part(fight.fits, LANES, LANES)
+def find_targets(fight: Fight, i: int, kinds: int) -> int:
+    """Which of these kinds suit each slot, as a set of targets. It is 0 if none does."""
+    side, ways, found = fight.units[i]["side"], ways_of(fight, fight.units[i]["cell"]), 0
+    foes, allies = slots_of(fight, i, 1 - side), slots_of(fight, i, side)
+    for k in range(len(foes)):  # with no store or branch in it, what concerns i alone is hoisted
+        fit = options_in_window(fight, i, max(foes[k], 0), ways) & -int(foes[k] != NOBODY)
+        if kinds & AT_ALLIES and allies[k] != NOBODY:
+            fit |= options_against(fight, i, allies[k])
+        found |= int((fit & kinds) >> _FIRST) << 8 * k
+    return found
 
 
 @inlined
-def find_targets(fight: Fight, i: int, kinds: int, first: int, last: int) -> int:
-    """Note which of these kinds suit each of these slots. Returns a bit for each that any does."""
-    side, fits, found = fight.units[i]["side"], fits_of(fight), 0
-    foes, allies = slots_of(fight, i, 1 - side), slots_of(fight, i, side)
-    for k in range(first, last):
-        fit = options_against(fight, i, max(foes[k], 0))  # no branch, so its set-up is hoisted
-        fit = 0 if foes[k] == NOBODY else fit
-        if kinds & AT_ALLIES and allies[k] != NOBODY:
-            fit |= options_against(fight, i, allies[k])
-        fits[k] = fit & kinds
-        found |= int(fit & kinds != 0) << k
-    return found
+def next_target(targets: int) -> tuple[int, int, int]:
+    """The first slot, the kinds that suit it, and the other targets."""
+    k = lowest_bit(targets) >> 3
+    return k, (targets >> 8 * k & _KINDS) << _FIRST, targets & ~(_KINDS << 8 * k)
 
 
 @inlined
@@ -67,35 +78,42 @@ def _mark_moves(fight: Fight, i: int, mask: Span) -> None:
 
 
 @kernel
-def _mark_cards(fight: Fight, i: int, first: int, last: int, mask: Span) -> None:
+def _mark_cards(fight: Fight, i: int, mask: Span) -> None:
     unit = fight.units[i]
     for c in range(MAX_CARDS):
         if unit["uses"][c]:
             targets = slots_of(fight, i, card_side(fight, unit, c))
-            for k in range(first, last):
+            for k in range(len(targets)):
                 mask[card_action(fight, c, k)] = can_play(fight, i, c, targets[k])
 
 
 @inlined
-def _mark_legal(fight: Fight, i: int, kinds: int, first: int, last: int, mask: Span) -> None:
-    """Set the flag of each legal action of these kinds, for these slots if it names one.
+def _mark_targets(fight: Fight, targets: int, mask: Span) -> None:
+    """All of a kind's flags at once. With fewer than 8 slots, zeros spill onto earlier actions."""
+    spill = MAX_SLOTS - int(fight.setup["slots"])
+    for n in range(len(fight.SLOT_KINDS), 0, -1):
+        kind = int(fight.SLOT_KINDS[n - 1])
+        flags = named(mask, action_for(fight, kind, 0) - spill, _FLAGS)
+        flags["by_slot"] = targets << 8 * spill >> kind - _FIRST & _EACH_SLOT
 
-    It goes from the end backwards, so that each wide store spills only onto what is still to come.
-    """
-    slots = fight.setup["slots"]
+
+@inlined
+def _can_take(fight: Fight, i: int, t: int) -> bool:
+    return lies_within(fight, t, fight.units[i]["cell"], grasp(fight, i))
+
+
+@inlined
+def mark_kinds(fight: Fight, i: int, kinds: int, mask: Span) -> None:
+    """The mask, for only some of the `options`."""
+    clear(mask)
     for route in range(1, routes_from(fight, i) if has(kinds, Kind.FLEE) else 0):
         mask[len(mask) - MAX_ROUTES + route] = 1
     if has(kinds, Kind.CARD):
-        _mark_cards(fight, i, first, last, mask)
-    if kinds & (AT_FOES | AT_ALLIES):
-        find_targets(fight, i, kinds, first, last)
-        fits, start = lanes(fight.fits, slots), action_for(fight, fight.SLOT_KINDS[0], 0) - LANES
-        for n in range(len(fight.SLOT_KINDS), 0, -1):
-            put(mask, start + n * slots, fits & 1 << fight.SLOT_KINDS[n - 1] > 0)
-    if has(kinds, Kind.TAKE):
-        for t in range(len(fight.things)):
-            in_grasp = lies_within(fight, t, fight.units[i]["cell"], grasp(fight, i))
-            mask[action_for(fight, Kind.TAKE, t)] = in_grasp
+        _mark_cards(fight, i, mask)
+    if kinds & _AIMED:
+        _mark_targets(fight, find_targets(fight, i, kinds), mask)
+    for t in range(len(fight.things) if has(kinds, Kind.TAKE) else 0):
+        mask[action_for(fight, Kind.TAKE, t)] = _can_take(fight, i, t)
     left = kinds & UNAIMED
     while left:
         mask[action_for(fight, lowest_bit(left), 0)] = 1
@@ -106,23 +124,28 @@ def _mark_legal(fight: Fight, i: int, kinds: int, first: int, last: int, mask: S
 
 
 @inlined
-def mark_kinds(fight: Fight, i: int, kinds: int, mask: Span) -> None:
-    """The mask, for only some of the `options`."""
-    clear(mask)
-    _mark_legal(fight, i, kinds, 0, fight.setup["slots"], mask)
-
-
-@inlined
 def write_mask(fight: Fight, i: int, mask: Span) -> None:
     mark_kinds(fight, i, options(fight, i), mask)
 
 
 @kernel
 def is_legal(fight: Fight, i: int, action: int) -> bool:
-    kind, slot = fight.actions[action]["kind"], fight.actions[action]["slot"]
-    fight.checked[action] = 0
-    _mark_legal(fight, i, options(fight, i) & 1 << kind, slot, slot + 1, fight.checked)
-    return fight.checked[action] == 1
+    kind, detail = int(fight.actions[action]["kind"]), fight.actions[action]["detail"]
+    if not has(options(fight, i), kind):
+        return action == 0
+    if kind == Kind.MOVE:
+        steps = stride(fight, i)
+        if walks_of(fight, i)[action - 1] > steps:
+            return False
+        return steps != 1 or may_step(fight, i, move_goal(fight, i, action))
+    j = target_of(fight, i, action)
+    if has(_AIMED, kind):
+        return j != NOBODY and has(options_against(fight, i, j), kind)
+    if kind == Kind.CARD:
+        return can_play(fight, i, detail, j)
+    if kind == Kind.TAKE:
+        return _can_take(fight, i, detail)
+    return detail == 0 or detail < routes_from(fight, i)
 
 
 @inlined

@@ -29,7 +29,7 @@ from affray.rules.jit import (
 from affray.rules.sightlines import write_sightlines
 from affray.rules.slots import slots_of
 from affray.rules.terms import MAX_CARDS, MAX_SLOTS, MAX_THINGS, NOBODY, Fate, Phase
-from affray.rules.terrain import AROUND, FAR, N_AROUND, NEAR, SEEN, offset, offsets, way
+from affray.rules.terrain import AROUND, FAR, N_AROUND, NEAR, SEEN, offset, offsets, way_in, ways_of
 
 BOUND = 10_000.0  # no feature of a valid scenario is larger
 
@@ -110,8 +110,8 @@ def _write_situation(fight: Fight, side: int, out: Span) -> None:
 
 
 @inlined
-def _write_bearing(fight: Fight, start: int, cell: int, out: Span, at: int) -> None:
-    between = way(fight, start, cell)
+def _write_bearing(fight: Fight, ways: Span, start: int, cell: int, out: Span, at: int) -> None:
+    between = way_in(fight, ways, start, cell)
     scale(out, at, offset(fight, start, cell), _PER_CELL_TWICE)
     copy(part(out, at + 2, 2), part(_WALK_AND_SEEN, 0, _WALK_AND_SEEN.size), 2 * between)
 
@@ -141,7 +141,7 @@ def _write_things(fight: Fight, side: int, start: int, out: Span) -> None:
         if thing["holder"] != NOBODY:
             holder = fight.units[thing["holder"]]
             cell, view["carried"] = holder["cell"], 1 if holder["side"] == side else -1
-        _write_bearing(fight, start, cell, out, t * N_THING)
+        _write_bearing(fight, ways_of(fight, start), start, cell, out, t * N_THING)
         view["worth"], view["damage"] = thing["worth"], thing["damage"] * PER_POINT
         view["range"] = thing["range"] * PER_CELL
 
@@ -162,13 +162,13 @@ def write_observation(fight: Fight, i: int, out: Span) -> None:
     view["dy"] = (2 * here["y"] + 1 - fight.board["height"]) * (PER_CELL / 2)
     view["walk"], view["seen"] = 0, 1
     scale(out, at + N_BEARING, unit, fight.SCALES)
-    at += width
+    at, ways = at + width, ways_of(fight, start)
     for foes in range(2):
         listed = slots_of(fight, i, side ^ foes)
         for k in range(slots):
             j = listed[k]
             other = fight.units[max(j, 0)]  # written even for an empty slot, to spare a branch
-            _write_bearing(fight, start, other["cell"], out, at)
+            _write_bearing(fight, ways, start, other["cell"], out, at)
             scale(out, at + N_BEARING, other, fight.SCALES)
             if j == NOBODY or not has_body(other):
                 clear(part(out, at, width))

@@ -5,7 +5,7 @@ from typing import Any
 from affray.rules.bodies import blocks, is_free, new_base
 from affray.rules.dice import Stream, pick
 from affray.rules.fight import Fight
-from affray.rules.jit import hook, inlined, kernel
+from affray.rules.jit import Span, hook, inlined, kernel
 from affray.rules.jit.lanes import (
     LANES,
     Lanes,
@@ -24,11 +24,13 @@ from affray.rules.terrain import (
     NEAR,
     WINDOW,
     Detailed,
-    can_step,
     cell_at,
     distance,
+    homeward_of,
     neighbour,
-    step_toward,
+    offset,
+    step_if_able,
+    steps_from,
     surcharge,
     walk,
     ways_of,
@@ -44,6 +46,15 @@ _WORST = 1 << 30
 def charge_reach(speed: Any) -> Any:
     """How far off a foe can be struck in one round: a move, and then an arm's length."""
     return speed + 1
+
+
+@inlined
+def steps_to_unmarked(fight: Fight, cell: int, marks: Span, base: int) -> int:
+    """Of a marked cell: a bit for each legal step to one whose mark is older than `base`."""
+    steps, fresh = steps_from(fight, cell), 0
+    for step in range(9):
+        fresh |= int(marks[step_if_able(fight, cell, steps, step)] < base) << step
+    return fresh
 
 
 @kernel
@@ -66,10 +77,9 @@ def flood(fight: Fight, side: int, start: int, goal: int, limit: int, arrivals: 
                 fight.queue[tail] = cell
                 tail, waiting = (tail + 1) * int(tail + 1 < room), waiting + 1
                 continue
-            for step in range(9):
-                onward = neighbour(fight, cell, step)
-                if not can_step(fight, cell, step) or fight.trail[onward] >= base:
-                    continue
+            fresh = steps_to_unmarked(fight, cell, fight.trail, base)
+            while fresh:
+                onward, fresh = neighbour(fight, cell, lowest_bit(fresh)), fresh & fresh - 1
                 fight.trail[onward] = base + steps
                 if onward == goal:
                     return base
@@ -84,9 +94,9 @@ def flood(fight: Fight, side: int, start: int, goal: int, limit: int, arrivals: 
 def way_is_open(fight: Fight, side: int, start: int, goal: int, limit: int, arrivals: bool) -> bool:
     """Is there a way round foes within `limit` steps? The terrain must be known to allow one."""
     steps = walk(fight, start, goal)
-    cell, barred = goal, steps >= FAR - 1
+    cell, barred, homeward = goal, steps >= FAR - 1, homeward_of(fight, start)
     for _ in range(max(steps, 2) - 1):  # nearly always, the first shortest way tried is open
-        cell = step_toward(fight, cell, start)
+        cell = neighbour(fight, cell, homeward[offset(fight, start, cell)["spot"]])
         barred |= blocks(fight, cell, side, arrivals) & (cell != start)
     if not barred:
         return True
@@ -153,8 +163,11 @@ def _best_cells(
         rank = greatest(rank, (usable == 0) * _WORST)
         put(fight.ranks, row * LANES, rank)
         best = least(best, rank)
-    nearest, count = lowest(best), 0
+    nearest, count, listed = lowest(best), 0, 0
     for row in range(rows):
+        listed |= int(bits(lanes(fight.ranks, row * LANES) == nearest) != 0) << row
+    while listed:
+        row, listed = lowest_bit(listed), listed & listed - 1
         found = bits(lanes(fight.ranks, row * LANES) == nearest)
         while found:
             fight.ties[count] = cell_at(fight, left, top + row) + lowest_bit(found)

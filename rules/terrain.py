@@ -119,14 +119,14 @@ def moves_of(land: Terrain, cell: int, count: int) -> Span:
 
 
 @inlined
-def way(land: Terrain, a: int, b: int) -> int:
-    return int(np.int64(ways_of(land, a)[offset(land, a, b)["spot"]]))
+def way_in(land: Terrain, ways: Span, a: int, b: int) -> int:
+    """For a loop that has looked up a's window already, which takes time where there are doors."""
+    return int(np.int64(ways[offset(land, a, b)["spot"]]))
 
 
 @inlined
-def step_toward(land: Terrain, cell: int, goal: int) -> int:
-    """The next cell on one shortest walk. It stays put at the goal, or if the walk is `FAR`."""
-    return neighbour(land, cell, homeward_of(land, goal)[offset(land, goal, cell)["spot"]])
+def way(land: Terrain, a: int, b: int) -> int:
+    return way_in(land, ways_of(land, a), a, b)
 
 
 @only_for(Detailed, 0)
@@ -171,10 +171,16 @@ def sees(land: Terrain, a: int, b: int) -> bool:
 
 
 @inlined
+def sees_in(land: Terrain, ways: Span, a: int, b: int, limit: int) -> bool:
+    """`sees_within`, given a's window."""
+    if limit > NEAR and NEAR < distance(land, a, b) <= limit:
+        return sees(land, a, b)
+    return (distance(land, a, b) <= limit) & (way_in(land, ways, a, b) >= SEEN)
+
+
+@inlined
 def sees_within(land: Terrain, a: int, b: int, limit: int) -> bool:
-    if limit > NEAR:
-        return distance(land, a, b) <= limit and sees(land, a, b)
-    return (distance(land, a, b) <= limit) & (way(land, a, b) >= SEEN)
+    return sees_in(land, ways_of(land, a), a, b, limit)
 
 
 @inlined
@@ -190,8 +196,20 @@ def shut_steps(land: Terrain, cell: int) -> int:
 
 
 @inlined
+def steps_from(land: Terrain, cell: int) -> int:
+    """A bit for each legal step."""
+    return land.cells[cell]["passable"] & ~shut_steps(land, cell)
+
+
+@inlined
 def can_step(land: Terrain, cell: int, step: int) -> bool:
-    return (land.cells[cell]["passable"] & ~shut_steps(land, cell)) >> step & 1 == 1
+    return steps_from(land, cell) >> step & 1 == 1
+
+
+@inlined
+def step_if_able(land: Terrain, cell: int, steps: int, step: int) -> int:
+    """Where it leads if it is among `steps`, and otherwise the same cell. It needs no branch."""
+    return cell + land.steps[step] * (steps >> step & 1)
 
 
 @inlined

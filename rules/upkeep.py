@@ -9,6 +9,7 @@ from affray.rules.fight import Fight, has_body, on_grid
 from affray.rules.fog import credit_seen_damage
 from affray.rules.jit import hook, inlined, kernel
 from affray.rules.jit.lanes import lowest_bit
+from affray.rules.kinds import has
 from affray.rules.terms import NOBODY
 from affray.rules.variants import Feature
 
@@ -40,17 +41,13 @@ def _suffer(fight: ExtendedFight, i: int, roll: int) -> int:
 
 
 @kernel
-def _run_their_course(fight: ExtendedFight, i: int, healing: bool) -> None:
-    left = fight.burdens[i]["acting"] & fight.burdens[i]["held"] & ~fight.burdens[i]["caught"]
-    while left:
-        c, left = lowest_bit(left), left & left - 1
-        condition = fight.conditions[c]
-        if condition["damage"] >= 0 and (condition["harm"] < 0) == healing:
-            amount = _suffer(fight, i, condition["damage"])
+def _run_their_course(fight: ExtendedFight, i: int, due: int) -> None:
+    while due:
+        c = lowest_bit(due & fight.sorts["harm"] or due)
+        amount, due = _suffer(fight, i, fight.conditions[c]["damage"]), due & ~(1 << c)
+        if amount or has(fight.sorts["harm"], c):
             health = max(fight.units[i]["health"], fight.LEAST_HEALTH)
-            if amount or not healing:
-                values = (c, amount, health, rounds_left(fight, i, c))
-                emit(fight, Event.SUFFERED, i, NOBODY, values)
+            emit(fight, Event.SUFFERED, i, NOBODY, (c, amount, health, rounds_left(fight, i, c)))
 
 
 @kernel
@@ -77,10 +74,11 @@ def run_upkeep(fight: ExtendedFight) -> None:
         before = unit["health"]
         if uses(fight, Feature.GROUND) and on_grid(unit):
             _meet_the_ground(fight, i)
-        if fight.burdens[i]["held"]:
-            _run_their_course(fight, i, False)
-            _run_their_course(fight, i, True)
-            count_down(fight, i)
+        burden = fight.burdens[i]
+        due = burden["acting"] & burden["held"] & ~burden["caught"]
+        if due := due & (fight.sorts["harm"] | fight.sorts["heal"]):
+            _run_their_course(fight, i, due)
+        count_down(fight, i)
         if unit["health"] != before:
             credit_seen_damage(fight, i, before - max(unit["health"], 0))
             settle_health(fight, i, unit["health"] - before)

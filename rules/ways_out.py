@@ -5,9 +5,19 @@ from affray.rules.dice import Stream, pick
 from affray.rules.events import Event, emit
 from affray.rules.fight import Fight
 from affray.rules.jit import Record, inlined, kernel
+from affray.rules.jit.lanes import lowest_bit
 from affray.rules.routes import UNLIMITED
 from affray.rules.terms import NOBODY
-from affray.rules.terrain import can_step, could_step, leads_out, neighbour, straight_line, walk
+from affray.rules.terrain import (
+    can_step,
+    could_step,
+    leads_out,
+    neighbour,
+    step_if_able,
+    steps_from,
+    straight_line,
+    walk,
+)
 
 
 @inlined
@@ -29,17 +39,17 @@ def _reaches_exit(fight: Fight, side: int, start: int, base: int, mark: int, pas
         to_exit = fight.cells[cell]["to_exit"]
         if to_exit == 0:
             return True
-        for nearer in range(2):
-            for step in range(9):
-                onward = neighbour(fight, cell, step)
-                if not can_step(fight, cell, step):
-                    continue
-                fresh = fight.trail[onward] != base and fight.trail[onward] != mark
-                if fresh and int(fight.cells[onward]["to_exit"] < to_exit) == nearer:
-                    fight.trail[onward] = mark
-                    if past or not blocks(fight, onward, side, False):
-                        fight.queue[waiting] = onward
-                        waiting += 1
+        steps, fresh = steps_from(fight, cell), 0
+        for step in range(9):  # those that lead nearer are listed last, so are tried first
+            onward = step_if_able(fight, cell, steps, step)
+            unmarked = (fight.trail[onward] != base) & (fight.trail[onward] != mark)
+            fresh |= int(unmarked) << step + 16 * int(fight.cells[onward]["to_exit"] < to_exit)
+        while fresh:
+            onward, fresh = neighbour(fight, cell, lowest_bit(fresh) & 15), fresh & fresh - 1
+            fight.trail[onward] = mark
+            if past or not blocks(fight, onward, side, False):
+                fight.queue[waiting] = onward
+                waiting += 1
     return False
 
 

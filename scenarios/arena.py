@@ -17,7 +17,7 @@ from affray.rules.scores import WORTHS
 from affray.rules.survey import walks_from
 from affray.rules.terms import MAX_CARDS, MAX_SLOTS, NOBODY, SCORED
 from affray.scenarios.chase import route_tables
-from affray.scenarios.conditions import condition_set, condition_table
+from affray.scenarios.conditions import condition_set, condition_tables
 from affray.scenarios.fields import ends, look_up
 from affray.scenarios.files import ScenarioLike, load
 from affray.scenarios.placement import place
@@ -226,7 +226,7 @@ class Arena:
             "enrolled": enrolled,
             "blank_burden": np.zeros(1, BURDEN),
             "kits": np.array(kits, KIT),
-            "conditions": condition_table(self.conditions, index),
+            **condition_tables(self.conditions, index),
             **ground_tables(scenario, around, names, index, self.rules.PER_SKILL),
             **route_tables(self.band_graph, scenario.ruleset, index),
         }

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import PlainValidator, model_validator
 
 from affray.rules.conditions import LASTING, When
-from affray.rules.extended import CONDITION
+from affray.rules.extended import CONDITION, SORTS
 from affray.rules.kinds import HOSTILE, Kind, kinds_of, set_of
 from affray.rules.percentile.sheet import FASTEST, PERCENT
 from affray.rules.raw.sheet import MAX_DAMAGE, MAX_STAT, PER_STAT, TOP_SPEED
@@ -123,8 +123,12 @@ class PercentileCondition(Condition):
     resist: PercentileResist | None = None
 
 
-def condition_table(conditions: Mapping[str, Condition], index: Index) -> np.ndarray:
-    return np.array([condition.row(index) for condition in conditions.values()], CONDITION)
+def condition_tables(conditions: Mapping[str, Condition], index: Index) -> dict[str, np.ndarray]:
+    rows = np.array([condition.row(index) for condition in conditions.values()], CONDITION)
+    each, rolls, heals = 1 << np.arange(len(rows)), rows["damage"] >= 0, rows["harm"] < 0
+    by_when = [each[rows["when"] == when.value].sum() for when in When]
+    sorts = each[rolls & ~heals].sum(), each[rolls & heals].sum(), by_when
+    return {"conditions": rows, "sorts": np.array([sorts], SORTS)}
 
 
 def condition_set(names: Iterable[str], in_play: Iterable[str]) -> int:

@@ -11,7 +11,8 @@ _EVEN = 1e-9
 
 @inlined
 def toss(fight: Fight, i: int, n: int) -> int:
-    return pick(fight, Stream.POLICY + fight.units[i]["side"], n)
+    side = int(i >= fight.teams[1]["first"])  # in a batch, its own record is seldom in the cache
+    return pick(fight, Stream.POLICY + side, n)
 
 
 @inlined

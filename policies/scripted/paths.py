@@ -5,6 +5,7 @@ from affray.rules.actions import move_action, move_goal, options, stride
 from affray.rules.bodies import claim, claimant, new_base, paint_bodies
 from affray.rules.fight import Fight, is_active, members
 from affray.rules.jit import inlined, kernel
+from affray.rules.jit.lanes import count_bits, lowest_bit
 from affray.rules.kinds import Kind
 from affray.rules.legality import is_legal, mark_kinds
 from affray.rules.routes import approach
@@ -90,10 +91,12 @@ def nearest_foe(fight: Fight, i: int) -> int:
         foe = fight.units[max(foes[k], 0)]
         rank = walk(fight, foe["cell"], start) << 24 | straight_line(fight, foe["cell"], start)
         rank |= int((foes[k] == NOBODY) | (not is_active(foe))) << 41
-        tied &= -int(rank >= least)
-        fight.ties[tied] = foes[k]
-        tied, least = tied + int(rank <= least), min(rank, least)
-    return fight.ties[toss(fight, i, tied)] if tied else NOBODY
+        tied, least = tied & -int(rank >= least) | int(rank <= least) << k, min(rank, least)
+    if not tied:
+        return NOBODY
+    for _ in range(toss(fight, i, count_bits(tied))):
+        tied &= tied - 1
+    return foes[lowest_bit(tied)]
 
 
 @kernel

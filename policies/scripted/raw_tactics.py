@@ -25,15 +25,14 @@ from affray.rules.effects import Effect, card_of, card_side, in_blast, is_helpfu
 from affray.rules.extended import uses
 from affray.rules.fight import is_active, members
 from affray.rules.jit import Record, inlined, kernel
-from affray.rules.jit.lanes import lowest_bit
-from affray.rules.kinds import STRIKES, Kind, has
-from affray.rules.legality import can_play, find_targets, fits_of
+from affray.rules.kinds import STRIKES, Kind, has, when
+from affray.rules.legality import can_play, find_targets, next_target
 from affray.rules.raw import RawFight
 from affray.rules.raw.attacks import armor_class, damage_of, through_armor
 from affray.rules.raw.observe import foes_have_declared
 from affray.rules.raw.sheet import stat_of
 from affray.rules.routes import approach
-from affray.rules.slots import in_slot
+from affray.rules.slots import in_slot, slots_of
 from affray.rules.terms import MAX_CARDS, NOBODY, Fate
 from affray.rules.terrain import distance, in_reach
 from affray.rules.variants import Feature
@@ -115,12 +114,20 @@ def _value_of_card(fight: RawFight, i: int, c: int, j: int) -> float:
 
 
 @inlined
+def _any_may_run(fight: RawFight, i: int) -> bool:
+    foes, runs = slots_of(fight, i, 1 - fight.units[i]["side"]), False
+    for k in range(len(foes)):
+        runs |= will_run(fight, max(foes[k], 0))
+    return runs
+
+
+@inlined
 def _offer_attacks(fight: RawFight, i: int, kinds: int, charges: bool) -> None:
     unit = fight.units[i]
-    left = find_targets(fight, i, kinds & (STRIKES | 1 << Kind.CHASE), 0, fight.setup["slots"])
+    left = find_targets(fight, i, kinds & (STRIKES | when(_any_may_run(fight, i), Kind.CHASE)))
     while left:
-        k, left = lowest_bit(left), left & left - 1
-        j, fit = in_slot(fight, i, 1 - unit["side"], k), int(fits_of(fight)[k])
+        k, fit, left = next_target(left)
+        j = in_slot(fight, i, 1 - unit["side"], k)
         if not charges and not in_reach(fight, unit["cell"], fight.units[j]["cell"]):
             fit &= ~(1 << Kind.ATTACK)
         for kind in (Kind.ATTACK, Kind.SHOOT):

@@ -22,9 +22,8 @@ from affray.rules.actions import (
 )
 from affray.rules.fight import Fight, is_active
 from affray.rules.jit import inlined, kernel
-from affray.rules.jit.lanes import lowest_bit
 from affray.rules.kinds import STRIKES, Kind, has
-from affray.rules.legality import find_targets, fits_of, write_mask
+from affray.rules.legality import find_targets, next_target, write_mask
 from affray.rules.routes import charge_reach
 from affray.rules.slots import slots_of
 from affray.rules.terms import NOBODY, Phase
@@ -44,13 +43,13 @@ def at_random(fight: Fight, i: int) -> int:
 @inlined
 def _strike(fight: Fight, i: int, kinds: int, weakest: bool) -> int:
     """Its better weapon on the nearest foe or the weakest; failing that, a chase."""
-    unit, fits = fight.units[i], fits_of(fight)
+    unit = fight.units[i]
     foes = slots_of(fight, i, 1 - unit["side"])
     start_ranking(fight, -1e9)
-    left = find_targets(fight, i, kinds & STRIKES, 0, len(foes))
+    left = find_targets(fight, i, kinds & STRIKES)
     while left:
-        k, left = lowest_bit(left), left & left - 1
-        j, foe, fit = foes[k], fight.units[foes[k]], fits[k]
+        k, fit, left = next_target(left)
+        j, foe = foes[k], fight.units[foes[k]]
         swing = expected_damage(fight, i, Kind.ATTACK, j) if has(fit, Kind.ATTACK) else -1.0
         shot = expected_damage(fight, i, Kind.SHOOT, j) if has(fit, Kind.SHOOT) else -1.0
         cost = float(distance(fight, unit["cell"], foe["cell"]))

@@ -1,5 +1,7 @@
 """Not going alone, and not leaving alone: the tactician's regard for its allies."""
 
+from typing import Any
+
 from affray.policies.scripted.afflictions import hazard_at
 from affray.policies.scripted.choosing import NOTHING, consider, pick_best, start_ranking
 from affray.policies.scripted.odds import threat_of
@@ -15,11 +17,33 @@ from affray.policies.scripted.paths import (
 from affray.policies.scripted.stakes import extra_worth
 from affray.rules.actions import chase_limit, move_action, move_goal, stride
 from affray.rules.fight import Fight, is_active
-from affray.rules.jit import inlined, kernel
+from affray.rules.jit import Record, Span, inlined, kernel
+from affray.rules.jit.lanes import (
+    LANES,
+    Lanes,
+    bits,
+    greatest,
+    lane_numbers,
+    lanes,
+    least,
+    lowest_bit,
+    put,
+)
 from affray.rules.routes import charge_reach, way_is_open
 from affray.rules.slots import in_slot
 from affray.rules.terms import MAX_SLOTS, NOBODY
-from affray.rules.terrain import FAR, SEEN, distance, walk, way
+from affray.rules.terrain import (
+    CENTRE,
+    FAR,
+    NEAR,
+    SEEN,
+    WINDOW,
+    distance,
+    offset,
+    walk,
+    way,
+    ways_of,
+)
 
 _PATIENCE = 8  # all go on in every such round, in case a straggler is stuck
 
@@ -30,18 +54,56 @@ def _stands(fight: Fight, j: int) -> bool:
 
 
 @inlined
+def _could_strike(unit: Record, way: Any, apart: Any) -> Any:
+    """Across one way, or lanes of them."""
+    return (way & FAR <= charge_reach(unit["speed"])) | (way >= SEEN) & (apart <= unit["range"])
+
+
+@inlined
 def _size_up(fight: Fight, i: int, cell: int, foes: int) -> tuple[int, int, int]:
     """For i on a cell: the walk to a foe, whether it could strike, and how many could strike it."""
     steps, strikes, threats = int(FAR), False, 0
-    shot, charge = int(fight.units[i]["range"]), charge_reach(fight.units[i]["speed"])
     for k in range(foes):
         foe = fight.units[fight.ties[k]]
         between, apart = way(fight, foe["cell"], cell), distance(fight, foe["cell"], cell)
-        walked, seen = between & FAR, between >= SEEN
-        steps = min(steps, walked)
-        strikes |= (walked <= charge) | (seen & (apart <= shot))
-        threats += int((walked <= charge_reach(foe["speed"])) | (seen & (apart <= foe["range"])))
+        steps = min(steps, between & FAR)
+        strikes |= _could_strike(fight.units[i], between, apart)
+        threats += int(_could_strike(foe, between, apart))
     return steps, int(strikes), threats
+
+
+@inlined
+def _row_of(fight: Fight, ways: Span, dx: int, dy: int) -> Lanes:
+    """A window's entries from this offset rightward. Those that lie outside it mean nothing."""
+    start = CENTRE + dy * WINDOW + dx
+    if start >= 0:
+        return lanes(ways, start)
+    put(fight.ranks, -start, lanes(ways, 0))
+    return lanes(fight.ranks, 0)
+
+
+@inlined
+def _size_up_moves(fight: Fight, i: int, steps: int, foes: int) -> None:
+    """`_size_up` for the square around i, by rows. The approach is 0 where i could strike."""
+    unit = fight.units[i]
+    for row in range(2 * steps + 1):
+        put(fight.approaches, row * LANES, lane_numbers() * 0 + FAR)
+        put(fight.dangers, row * LANES, lane_numbers() * 0)
+    for k in range(foes):
+        foe = fight.units[fight.ties[k]]
+        between, ways = offset(fight, foe["cell"], unit["cell"]), ways_of(fight, foe["cell"])
+        if between["distance"] > NEAR + steps:
+            continue
+        left, top = between["dx"] - steps, between["dy"] - steps
+        across = greatest(lane_numbers() + left, 0 - left - lane_numbers())
+        inside, outside = (across <= NEAR) * 0xFF, (across > NEAR) * FAR
+        for dy in range(max(top, -NEAR), min(top + 2 * steps, NEAR) + 1):
+            at, apart = (dy - top) * LANES, greatest(across, abs(dy))
+            ways_there = _row_of(fight, ways, left, dy) & inside | outside
+            approach = (ways_there & FAR) * (_could_strike(unit, ways_there, apart) == 0)
+            danger = _could_strike(foe, ways_there, apart)
+            put(fight.approaches, at, least(lanes(fight.approaches, at), approach))
+            put(fight.dangers, at, lanes(fight.dangers, at) + danger)
 
 
 @inlined
@@ -99,14 +161,18 @@ def advance_with_care(fight: Fight, i: int, move: int) -> int:
     foes = _list_foes(fight, i)  # the survey may have used `ties`
     too_soon = _is_too_soon(fight, i, ahead, foes)
     hazard = hazard_at(fight, i, move_goal(fight, i, move))
-    for dy in range(-steps, steps + 1):
-        for dx in range(-steps, steps + 1):
+    _size_up_moves(fight, i, steps, foes)
+    for row in range(2 * steps + 1):
+        left, danger = lanes(fight.approaches, row * LANES), lanes(fight.dangers, row * LANES)
+        gains = (left < now) & (danger * int(too_soon) == 0) & (lane_numbers() <= 2 * steps)
+        listed = bits(gains & (left + danger <= int(0.5 - fight.mind["best"])))
+        while listed:
+            at, listed = row * LANES + lowest_bit(listed), listed & listed - 1
+            dx, dy = at % LANES - steps, row - steps
             cell = free_cell(fight, i, dx, dy)
             if cell != NO_CELL and hazard_at(fight, i, cell) <= hazard:
-                left, strikes, threats = _size_up(fight, i, cell, foes)
-                if (left < now or strikes) and not (threats and too_soon):
-                    value = float(-threats - (0 if strikes else left))
-                    consider(fight, move_action(fight, dx, dy), value)
+                value = float(-fight.approaches[at] - fight.dangers[at])
+                consider(fight, move_action(fight, dx, dy), value)
     action = pick_best(fight, i)
     return book(fight, i, action if action != NOTHING else 0 if too_soon else move)
 

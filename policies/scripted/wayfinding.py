@@ -11,6 +11,7 @@ from affray.rules.doors import EDGES, hinges_at, options_at
 from affray.rules.extended import ExtendedFight, extension, uses
 from affray.rules.fight import Fight, is_active, members
 from affray.rules.jit import inlined, kernel
+from affray.rules.jit.lanes import lowest_bit
 from affray.rules.kinds import Kind, has
 from affray.rules.terms import NOBODY
 from affray.rules.terrain import (
@@ -21,6 +22,7 @@ from affray.rules.terrain import (
     distance,
     in_reach,
     neighbour,
+    step_if_able,
     surcharge,
     walk,
 )
@@ -42,11 +44,14 @@ def _shut_hinge(fight: ExtendedFight, cell: int, step: int) -> int:
     return NOBODY
 
 
-@kernel
+@inlined
 def _cost_of_door(fight: ExtendedFight, i: int, cell: int, step: int) -> int:
-    """The steps that i could take in the rounds that it needs to clear this one."""
-    if can_step(fight, cell, step):
-        return 0
+    return 0 if can_step(fight, cell, step) else _cost_of_clearing(fight, i, cell, step)
+
+
+@kernel
+def _cost_of_clearing(fight: ExtendedFight, i: int, cell: int, step: int) -> int:
+    """The steps that i could take in the rounds that it needs to get a shut door open."""
     k = _shut_hinge(fight, cell, step)
     kinds = 0 if k == NOBODY else options_at(fight, cell, k) & fight.setup["allowed"]
     chance = 1.0 if has(kinds, Kind.OPEN) else 0.0
@@ -69,11 +74,27 @@ def _mark_goal(fight: ExtendedFight, cell: int, count: int) -> int:
     return count + 1
 
 
+@inlined
+def _wrap(fight: ExtendedFight, place: int) -> int:
+    """The frontier is a ring."""
+    return place - len(fight.frontier) * int(place >= len(fight.frontier))
+
+
+@inlined
+def _dearer_neighbours(fight: ExtendedFight, cell: int, cost: int) -> int:
+    """A bit for each step, doors aside, to a cell that has not been reached for so little."""
+    base, steps, dearer = fight.mind["field"], fight.cells[cell]["passable"], 0
+    for step in range(9):
+        known = fight.field[step_if_able(fight, cell, steps, step)]
+        dearer |= int((known < base) | (known > cost)) << step
+    return dearer
+
+
 @kernel
 def _spread_costs(fight: ExtendedFight, i: int, goal: int) -> bool:
     """Dijkstra's search, out from the goal until it finds i. A cell queues until its cost is up."""
     base, start, waiting = new_base(fight), fight.units[i]["cell"], 0
-    fight.mind["field"], fight.mind["found"], room = base, 0, len(fight.frontier)
+    fight.mind["field"], fight.mind["found"] = base, 0
     if goal == FOES:
         for j in members(fight, 1 - fight.units[i]["side"]):
             if is_active(fight.units[j]):
@@ -87,18 +108,18 @@ def _spread_costs(fight: ExtendedFight, i: int, goal: int) -> bool:
     head, due = 0, base
     while waiting and not base <= fight.field[start] <= due:
         for _ in range(waiting):
-            cell, head, waiting = fight.frontier[head], (head + 1) % room, waiting - 1
+            cell, head, waiting = fight.frontier[head], _wrap(fight, head + 1), waiting - 1
             if fight.field[cell] > due:
-                fight.frontier[(head + waiting) % room], waiting = cell, waiting + 1
+                fight.frontier[_wrap(fight, head + waiting)], waiting = cell, waiting + 1
                 continue
-            cost = due + _cost_of_cell(fight, i, cell)
-            for step in range(9):
+            cost = due + (_cost_of_cell(fight, i, cell) if uses(fight, Feature.GROUND) else 1)
+            dearer = _dearer_neighbours(fight, cell, cost)
+            while dearer:
+                step, dearer = lowest_bit(dearer), dearer & dearer - 1
                 before = neighbour(fight, cell, step)
-                if not could_step(fight, cell, step) or base <= fight.field[before] <= cost:
-                    continue
                 door = _cost_of_door(fight, i, before, 2 * STAY - step)
                 if door != _BARRED and fight.field[before] < base:
-                    fight.frontier[(head + waiting) % room], waiting = before, waiting + 1
+                    fight.frontier[_wrap(fight, head + waiting)], waiting = before, waiting + 1
                     fight.field[before] = cost + door
                 elif door != _BARRED:
                     fight.field[before] = min(fight.field[before], cost + door)

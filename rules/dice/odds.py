@@ -9,6 +9,7 @@ from affray.rules.terms import NOBODY
 
 _THROWS = np.add.outer(np.arange(1, 7), np.arange(1, 7))
 _BELOW = np.array([np.count_nonzero(total > _THROWS) for total in range(14)])
+_CHANCES = (36 - _BELOW) * (1 / 36)
 
 
 @inlined
@@ -19,7 +20,7 @@ def ways_below(total: int) -> int:
 
 @inlined
 def chance_to_reach(bonus: int, target: int) -> float:
-    return (36 - ways_below(target - bonus)) * (1 / 36)
+    return _CHANCES[min(max(target - bonus, 0), 13)]
 
 
 @kernel

@@ -128,7 +128,7 @@ def _compile(function: Callable[..., Any], kinds: tuple[types.Type, ...]) -> str
         elif not part.is_declaration:
             part.linkage = "internal"  # Numba's own names differ from process to process
     name, size = symbol, _size(code.get_function(symbol))
-    if kept and size > _LARGE and not hasattr(function, "inlined"):
+    if kept and size > getattr(function, "largest", _LARGE) and not hasattr(function, "inlined"):
         code.get_function(symbol).name = name = machine_code.PREFIX + symbol
         _link_callees(code)
         made, size = machine_code.assemble(code), 0

@@ -2,11 +2,11 @@
 
 from affray.rules.conditions import attack_bonus, defense_bonus
 from affray.rules.effects import card_of
-from affray.rules.fog import in_sight
+from affray.rules.fog import keeps_in_sight
 from affray.rules.jit import Record, inlined
 from affray.rules.kinds import Kind
 from affray.rules.percentile.sheet import Band, PercentileFight, Skill, rating
-from affray.rules.terrain import distance, sees
+from affray.rules.terrain import distance
 from affray.rules.upkeep import cover_of
 
 POINT_BLANK = 10
@@ -16,12 +16,11 @@ IMPOSSIBLE = -10_000
 NO_ROLL = 100  # what an item that needs no skill counts as, for observers and policies
 
 
-@in_sight.register(PercentileFight)
+@keeps_in_sight.register(PercentileFight)
 @inlined
-def _in_sight(fight: PercentileFight, i: int, j: int) -> bool:
+def _keeps_in_sight(fight: PercentileFight, i: int, j: int) -> bool:
     """A chaser and its runner keep each other in sight. Others need sight of the anchor."""
-    a, b = fight.units[i], fight.units[j]
-    return (a["quarry"] == j) | (b["quarry"] == i) | sees(fight, a["cell"], b["cell"])
+    return (fight.units[i]["quarry"] == j) | (fight.units[j]["quarry"] == i)
 
 
 @inlined

@@ -91,7 +91,7 @@ def _has_a_choice(fight: PercentileFight, i: int) -> bool:
     kinds = options(fight, i)
     if kinds == 0 or kinds & UNAIMED:
         return kinds != 0
-    if find_targets(fight, i, kinds, 0, fight.setup["slots"]):
+    if find_targets(fight, i, kinds):
         return True
     if not kinds & _ONLY_IN_THE_MASK and not (has(kinds, Kind.TAKE) and len(fight.things)):
         return False

@@ -79,9 +79,9 @@ def _weapon_inflicts(fight: ExtendedRawFight, i: int, kind: int) -> int:
     unit = fight.units[i]
     own, kit = fight.roles[unit["role"]], fight.kits[unit["role"]]
     if kind == Kind.SHOOT:
-        kept = unit["ranged"] == own["ranged"] and unit["range"] == own["range"]
-        return kit["ranged"] * int(kept and not unit["disarmed"])
-    return kit["melee"] * int(unit["melee"] == own["melee"] and not unit["disarmed"])
+        kept = (unit["ranged"] == own["ranged"]) & (unit["range"] == own["range"])
+        return kit["ranged"] * int(kept & (unit["disarmed"] == 0))
+    return kit["melee"] * int((unit["melee"] == own["melee"]) & (unit["disarmed"] == 0))
 
 
 @resists.register(RawFight)

@@ -2,26 +2,35 @@
 
 import numpy as np
 
-from affray.rules.actions import chase_limit, grasp, may_play, options, options_against, stride
+from affray.rules.actions import (
+    chase_limit,
+    grasp,
+    may_play,
+    options,
+    options_against,
+    options_in_window,
+    stride,
+)
 from affray.rules.awareness import is_unaware
 from affray.rules.bands import can_follow
 from affray.rules.conditions import forbidden
 from affray.rules.doors import door_options
 from affray.rules.effects import card_of
 from affray.rules.fight import is_active, is_asked
-from affray.rules.jit import Record, inlined, part
+from affray.rules.jit import Record, Span, inlined, part
 from affray.rules.kinds import Kind, set_of, when
 from affray.rules.raw.sheet import RawFight
 from affray.rules.routes import charge_reach
 from affray.rules.terms import Phase
-from affray.rules.terrain import FAR, sees_within, walk
+from affray.rules.terrain import FAR, sees_in, way_in, ways_of
 from affray.rules.ways_out import has_way_out
 
 CHASE_MOVES = 3  # a chaser must be within this many moves of the anchor
 
 _REPLIES = set_of(Kind.ACCEPT, Kind.REFUSE)
 _CLOSE_IN = set_of(Kind.ATTACK, Kind.GRAPPLE, Kind.SHOVE, Kind.TAKE)
-_FROM_ANYWHERE = set_of(Kind.SHOOT, Kind.AIM, Kind.SURRENDER)
+_AT_RANGE = set_of(Kind.SHOOT, Kind.AIM)
+_FROM_ANYWHERE = _AT_RANGE | set_of(Kind.SURRENDER)
 
 
 @inlined
@@ -90,15 +99,21 @@ _BY_WALK = np.array(
 )
 
 
-@options_against.register(RawFight)
+@options_in_window.register(RawFight)
 @inlined
-def _options_against(fight: RawFight, i: int, j: int) -> int:
+def _options_in_window(fight: RawFight, i: int, j: int, ways: Span) -> int:
     """Everything is measured to a runner's anchor."""
     unit, foe = fight.units[i], fight.units[j]
     here, there = unit["cell"], foe["cell"]
     shot_range = unit["range"] * (1 - unit["disarmed"])
-    shoots = (shot_range > 0) & sees_within(fight, here, there, shot_range)
+    shoots = sees_in(fight, ways, here, there, shot_range - int(shot_range == 0))
     by_walk = part(_BY_WALK, (_steps(unit) * _SPEEDS + unit["speed"]) * (FAR + 1), FAR + 1)
-    kinds = by_walk[walk(fight, here, there)] | int(shoots) * (1 << Kind.SHOOT | 1 << Kind.AIM)
+    kinds = by_walk[way_in(fight, ways, here, there) & FAR] | _AT_RANGE * int(shoots)
     kinds &= ~when(not can_follow(fight, i, j), Kind.CHASE)
-    return kinds if is_active(foe) else 0
+    return kinds & -int(is_active(foe))
+
+
+@options_against.register(RawFight)
+@inlined
+def _options_against(fight: RawFight, i: int, j: int) -> int:
+    return _options_in_window(fight, i, j, ways_of(fight, fight.units[i]["cell"]))
