@@ -23,9 +23,8 @@ def new_base(fight: Fight) -> int:
 @inlined
 def stand(fight: Fight, i: int, base: int) -> None:
     unit = fight.units[i]
-    if fills_cell(unit):
-        fight.bodies[unit["cell"]] = base + unit["side"]
-        fight.claims[unit["cell"]] = base + 4 * i + unit["side"]
+    cell = unit["cell"] if fills_cell(unit) else len(fight.cells)  # off the map, to spare a branch
+    fight.bodies[cell], fight.claims[cell] = base + unit["side"], base + 4 * i + unit["side"]
 
 
 @inlined

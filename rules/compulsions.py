@@ -30,8 +30,8 @@ def _attack_on_nearest(fight: Fight, i: int) -> int:
     return fight.ties[pick(fight, Stream.RULES, count)] if count else 0
 
 
-@extension(0)
-def _compulsion(fight: ExtendedFight, i: int) -> int:
+@kernel
+def _compel(fight: ExtendedFight, i: int) -> int:
     """Flight comes before attack."""
     burden, action, kind = fight.burdens[i], 0, int(Kind.FLEE)
     if has(burden["compelled"], kind) and is_legal(fight, i, action_for(fight, kind, 0)):
@@ -43,6 +43,12 @@ def _compulsion(fight: ExtendedFight, i: int) -> int:
             emit(fight, Event.COMPELLED, i, NOBODY, (c,))
             break
     return action
+
+
+@extension(0)
+@inlined
+def _compulsion(fight: ExtendedFight, i: int) -> int:
+    return _compel(fight, i) if fight.burdens[i]["compelled"] else 0
 
 
 @inlined

@@ -50,11 +50,19 @@ def forces(fight: Fight, i: int, door: int) -> bool:
     raise NotImplementedError
 
 
+@inlined
+def hinges_at(fight: ExtendedFight, cell: int) -> range:
+    if not len(fight.doors):
+        return range(0)
+    spot = fight.spots[cell]
+    return range(spot["first_hinge"], spot["first_hinge"] + spot["hinges"])
+
+
 @shut_steps.register(ExtendedFight)
 @inlined
 def _shut_steps(fight: ExtendedFight, cell: int) -> int:
-    spot, steps = fight.spots[cell], 0
-    for k in range(spot["first_hinge"], spot["first_hinge"] + spot["hinges"]):
+    steps = 0
+    for k in hinges_at(fight, cell):
         steps |= fight.hinges[k]["steps"] * int(fight.doors[fight.hinges[k]["door"]] != 0)
     return steps
 
@@ -181,12 +189,6 @@ def hang_doors(fight: ExtendedFight) -> None:
     if len(fight.doors):
         copy(fight.doors, fight.hung, 0)
         refit(fight)
-
-
-@inlined
-def hinges_at(fight: ExtendedFight, cell: int) -> range:
-    spot = fight.spots[cell]
-    return range(spot["first_hinge"], spot["first_hinge"] + spot["hinges"])
 
 
 @inlined

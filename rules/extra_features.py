@@ -95,7 +95,7 @@ def _list_company(fight: ExtendedFight, i: int) -> None:
 
 @inlined
 def _is_there(fight: ExtendedFight, j: int) -> bool:
-    return j != NOBODY and has_body(fight.units[j])
+    return (j != NOBODY) & has_body(fight.units[max(j, 0)])
 
 
 @inlined
@@ -109,11 +109,15 @@ def _write_openings(fight: ExtendedFight, inflicts: int, cures: int, out: Span) 
     width, first_foe = len(fight.BURDEN_SCALES) + 1, 1 + fight.setup["slots"]
     usual = _weight(fight, inflicts)
     for n in range(0 if cures else first_foe, _listed(fight)):
-        j = fight.company[n]
-        if _is_there(fight, j):
-            held = fight.burdens[j]["held"]
-            some = held & cures if n < first_foe else would_catch(fight, j, inflicts)
-            out[(n + 1) * width - 1] = usual if some == inflicts else _weight(fight, some)
+        j = max(fight.company[n], 0)
+        some = (
+            fight.burdens[j]["held"] & cures if n < first_foe else would_catch(fight, j, inflicts)
+        )
+        some *= int(_is_there(fight, fight.company[n]))
+        if min(some, some ^ inflicts):
+            out[(n + 1) * width - 1] = _weight(fight, some)
+        else:  # all or none, with no branch between them. Adding 0 drops the sign of a -0.
+            out[(n + 1) * width - 1] = usual * int(some != 0) + 0.0
 
 
 @kernel
@@ -131,9 +135,8 @@ def _write_conditions(fight: ExtendedFight, i: int, out: Span, at: int) -> int:
             out[cards + 3 * c + 2] = card["cures"] != 0
     for n in range(_listed(fight)):
         j = fight.company[n]
-        scale(out, at + n * width, fight.burdens[max(j, 0)], fight.BURDEN_SCALES)
-        if not _is_there(fight, j):
-            clear(part(out, at + n * width, width))
+        burden = fight.burdens[j] if _is_there(fight, j) else fight.blank_burden[0]
+        scale(out, at + n * width, burden, fight.BURDEN_SCALES)
     if inflicts | cures:
         _write_openings(fight, inflicts, cures, part(out, at, cards - at))
     return cards + 3 * MAX_CARDS

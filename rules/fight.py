@@ -219,13 +219,13 @@ def has_body(unit: Record) -> bool:
 
 @inlined
 def on_grid(unit: Record) -> bool:
-    return has_body(unit) and unit["band"] == 0
+    return has_body(unit) & (unit["band"] == 0)
 
 
 @inlined
 def fills_cell(unit: Record) -> bool:
     """The fallen can be stood over, so that a body never seals a way."""
-    return fate_of(unit) <= Fate.STANDING and unit["band"] == 0
+    return (fate_of(unit) <= Fate.STANDING) & (unit["band"] == 0)
 
 
 @inlined

@@ -41,16 +41,16 @@ def viewers_in(fight: ExtendedFight) -> int:
     return len(fight.sightings) // len(fight.units)
 
 
-@inlined
-def viewer_of(fight: ExtendedFight, i: int) -> int:
-    return 2 + i if viewers_in(fight) > 2 else int(fight.units[i]["side"])
-
-
 @extension(False)
 @inlined
 def sees_alone(fight: ExtendedFight) -> bool:
     """Whether allies know different things."""
-    return viewers_in(fight) > 2
+    return len(fight.sightings) > 2 * len(fight.units)
+
+
+@inlined
+def viewer_of(fight: ExtendedFight, i: int) -> int:
+    return 2 + i if sees_alone(fight) else int(fight.units[i]["side"])
 
 
 @inlined
@@ -149,7 +149,7 @@ def _look(fight: ExtendedFight, viewer: int) -> None:
 @extension()
 def look(fight: ExtendedFight) -> None:
     """Everyone takes note of what is in sight. Called before each decision."""
-    for viewer in range(viewers_in(fight)):
+    for viewer in range(viewers_in(fight) if uses(fight, Feature.FOG) else 0):
         _look(fight, viewer)
 
 
@@ -168,18 +168,24 @@ def first_look(fight: ExtendedFight) -> None:
     look(fight)
 
 
+@kernel
+def _restore(fight: ExtendedFight) -> None:
+    copy(fight.units, fight.true_units, 0)
+    if fight.fog["misled"]:
+        copy(fight.sides, fight.true_sides, 0)
+        copy(fight.surplus, fight.true_surplus, 0)
+        copy(fight.things, fight.true_things, 0)
+    if fight.fog["doors_differ"]:
+        copy(fight.doors, fight.true_doors, 0)
+        refit(fight)
+    fight.fog["viewer"] = 0
+
+
 @extension()
+@inlined
 def unveil(fight: ExtendedFight) -> None:
     if fight.fog["viewer"]:
-        copy(fight.units, fight.true_units, 0)
-        if fight.fog["misled"]:
-            copy(fight.sides, fight.true_sides, 0)
-            copy(fight.surplus, fight.true_surplus, 0)
-            copy(fight.things, fight.true_things, 0)
-        if fight.fog["doors_differ"]:
-            copy(fight.doors, fight.true_doors, 0)
-            refit(fight)
-        fight.fog["viewer"] = 0
+        _restore(fight)
 
 
 @inlined
@@ -215,7 +221,7 @@ def veil_from(fight: ExtendedFight, viewer: int) -> None:
     if fight.fog["viewer"] == viewer + 1 or is_over(fight):
         return
     if fight.fog["viewer"]:
-        unveil(fight)
+        _restore(fight)
     else:
         copy(fight.true_units, fight.units, 0)
     fight.fog["viewer"], fight.fog["doors_differ"] = viewer + 1, 0
@@ -248,7 +254,7 @@ def veil(fight: ExtendedFight, i: int) -> None:
 
     The `burdens` and `timers` of the unseen stay as they are, and must not be read.
     """
-    if uses(fight, Feature.FOG):
+    if uses(fight, Feature.FOG) and fight.fog["viewer"] != viewer_of(fight, i) + 1:
         veil_from(fight, viewer_of(fight, i))
 
 

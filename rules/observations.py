@@ -162,16 +162,16 @@ def write_observation(fight: Fight, i: int, out: Span) -> None:
     view["dy"] = (2 * here["y"] + 1 - fight.board["height"]) * (PER_CELL / 2)
     view["walk"], view["seen"] = 0, 1
     scale(out, at + N_BEARING, unit, fight.SCALES)
-    at, ways = at + width, ways_of(fight, start)
+    at, ways, end = at + width, ways_of(fight, start), at + width * (1 + 2 * slots)
     for foes in range(2):
         listed = slots_of(fight, i, side ^ foes)
         for k in range(slots):
             j = listed[k]
-            other = fight.units[max(j, 0)]  # written even for an empty slot, to spare a branch
+            # To spare a branch, an empty slot is written, and a full one clears what comes later.
+            other = fight.units[max(j, 0)]
             _write_bearing(fight, ways, start, other["cell"], out, at)
             scale(out, at + N_BEARING, other, fight.SCALES)
-            if j == NOBODY or not has_body(other):
-                clear(part(out, at, width))
+            clear(part(out, end if (j != NOBODY) & has_body(other) else at, width))
             at += width
     # The blocks that follow leave room for a clear of a fixed size, which needs no library call.
     clear(part(out, at, MAX_SLOTS * fight.RELATION_FEATURES))

@@ -4,6 +4,7 @@ from typing import Any
 
 from affray.rules.bodies import blocks, is_free, new_base
 from affray.rules.dice import Stream, pick
+from affray.rules.extended import ExtendedFight, extension, uses
 from affray.rules.fight import Fight
 from affray.rules.jit import Span, hook, inlined, kernel
 from affray.rules.jit.lanes import (
@@ -35,7 +36,7 @@ from affray.rules.terrain import (
     walk,
     ways_of,
 )
-from affray.rules.variants import only_for
+from affray.rules.variants import Feature
 
 ANYWHERE = -1
 UNLIMITED = 1 << 19
@@ -123,8 +124,8 @@ def _add_surcharges(fight: Detailed, walks: Lanes, cell: int) -> Lanes:
     return walks + lanes(fight.surcharges, cell) * (walks > 0)
 
 
-@only_for(Detailed)
-def _drop_the_dear(fight: Any, start: int, steps: int, trail: int) -> None:
+@extension()
+def _drop_the_dear(fight: ExtendedFight, start: int, steps: int, trail: int) -> None:
     """Take off the trail any cell that its surcharge puts out of reach."""
     x0, y0 = fight.cells[start]["x"], fight.cells[start]["y"]
     for y in range(max(y0 - steps, 0), min(y0 + steps + 1, fight.board["height"])):
@@ -136,14 +137,17 @@ def _drop_the_dear(fight: Any, start: int, steps: int, trail: int) -> None:
 
 @kernel
 def _best_cells(
-    fight: Fight, side: int, start: int, goal: int, steps: int, keep: int, trail: int
+    fight: Fight, side: int, start: int, goal: int, steps: int, keep: int, trail: int, radius: int
 ) -> int:
-    """List in `ties` the free cells nearest the goal, then by fewest steps, then straightest."""
+    """List in `ties` the free cells nearest the goal, then by fewest steps, then straightest.
+
+    It looks `radius` rows from the goal, and lists none if there could be better beyond them.
+    """
     here, there, width = fight.cells[start], fight.cells[goal], fight.board["width"]
     x0, y0, x1, y1 = int(here["x"]), int(here["y"]), int(there["x"]), int(there["y"])
     left, right = max(x0 - steps, x1 - NEAR, 0), min(x0 + steps, x1 + NEAR, width - 1)
-    top = max(y0 - steps, y1 - NEAR, 0)
-    rows = min(y0 + steps, y1 + NEAR, fight.board["height"] - 1) + 1 - top
+    top = max(y0 - steps, y1 - radius, 0)
+    rows = min(y0 + steps, y1 + radius, fight.board["height"] - 1) + 1 - top
     near_start, near_goal = ways_of(fight, start), ways_of(fight, goal)
     from_start = CENTRE + (top - y0) * WINDOW + left - x0
     from_goal = CENTRE + (top - y1) * WINDOW + left - x1
@@ -164,6 +168,8 @@ def _best_cells(
         put(fight.ranks, row * LANES, rank)
         best = least(best, rank)
     nearest, count, listed = lowest(best), 0, 0
+    if radius < NEAR and nearest >> 19 > radius:
+        return 0
     for row in range(rows):
         listed |= int(bits(lanes(fight.ranks, row * LANES) == nearest) != 0) << row
     while listed:
@@ -175,15 +181,23 @@ def _best_cells(
     return count
 
 
+# It is compiled once, and not into each caller.
+_best_cells.largest = 0  # type: ignore[attr-defined]
+
+
 @kernel
 def approach(fight: Fight, side: int, start: int, goal: int, steps: int, keep: int) -> int:
     """List in `ties` where up to `steps` toward the goal can end, no nearer to it than `keep`."""
-    count = _best_cells(fight, side, start, goal, steps, keep, 0)
+    radius = min(max(walk(fight, start, goal) - steps, keep, 1), NEAR)  # unless it is crowded
+    count = _best_cells(fight, side, start, goal, steps, keep, 0, radius)
+    if count == 0:
+        count = _best_cells(fight, side, start, goal, steps, keep, 0, NEAR)
     for k in range(count):
         if not can_walk(fight, side, start, fight.ties[k], steps, False):
             trail = flood(fight, side, start, ANYWHERE, steps, False)
-            _drop_the_dear(fight, start, steps, trail)
-            return _best_cells(fight, side, start, goal, steps, keep, trail)
+            if uses(fight, Feature.GROUND):
+                _drop_the_dear(fight, start, steps, trail)
+            return _best_cells(fight, side, start, goal, steps, keep, trail, NEAR)
     return count
 
 

@@ -25,6 +25,8 @@ def settle_health(fight: Fight, i: int, change: int) -> None:
 def cover_of(fight: ExtendedFight, j: int) -> int:
     """What the ground that j stands on is worth against a shot."""
     unit = fight.units[j]
+    if not uses(fight, Feature.GROUND):
+        return 0
     return fight.grounds[fight.spots[unit["cell"]]["kind"]]["defense"] * int(unit["band"] == 0)
 
 

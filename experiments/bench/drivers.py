@@ -108,6 +108,15 @@ def fights(scenario: ScenarioLike, policy: Any, count: int, threads: int = 1) ->
     return Driver(lambda: (simulate(scenario, count, policy, 0, Executor(threads)).fights, None))
 
 
+def rounds(scenario: ScenarioLike, policy: Any, count: int) -> Driver:
+    """For scenarios whose fights differ in length."""
+
+    def work() -> tuple[int, None]:
+        return round(count * simulate(scenario, count, policy, 0, Executor(1)).mean_rounds), None
+
+    return Driver(work)
+
+
 def python_policy(scenario: ScenarioLike) -> Driver:
     decisions = 0
 

@@ -1,4 +1,4 @@
-"""Scenarios of awkward shapes, which the rules and scripts were not tuned on."""
+"""Scenarios of awkward shapes, which nothing was tuned on, and `skirmish` with opt-in rules."""
 
 import functools
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from affray.scenarios import Scenario
+from affray.scenarios import Scenario, load
 
 
 def _mirrored(name: str, ground: dict[str, Any], members: list[Any], zone: Any) -> Scenario:
@@ -77,6 +77,29 @@ def two_on_two() -> Scenario:
     return _mirrored("2 v 2", {"size": [8, 5]}, members, None)
 
 
+@functools.cache
+def with_conditions() -> Scenario:
+    """Poison on blades, fire on arrows, regenerating casters, and flanking for all."""
+    keys = load("skirmish").model_dump(exclude_unset=True)
+    blades, bows, casters = (member["one_of"] for member in keys["sides"][0]["members"])
+    for sheet in blades:
+        sheet["melee"]["inflicts"] = ["poisoned"]
+    for sheet in bows:
+        sheet["ranged"]["inflicts"] = ["burning"]
+    for sheet in casters:
+        sheet["conditions"] = ["regenerating"]
+    return Scenario(**keys, rules={"conditions": ["flanking"]})
+
+
+@functools.cache
+def with_doors_and_fog() -> Scenario:
+    plain = load("skirmish")
+    doors = [{"between": [[x, y], [x + 1, y]], "state": "closed"} for x in (3, 7) for y in (3, 7)]
+    ground = plain.map.model_dump(exclude_unset=True) | {"doors": doors}
+    return plain.replace(map=ground, rules={"sight": "side"})
+
+
+OPT_IN = {"four conditions": with_conditions, "doors and fog": with_doors_and_fog}
 AWKWARD = {
     "maze": maze,
     "1 v 30": one_against_thirty,

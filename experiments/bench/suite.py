@@ -59,6 +59,18 @@ def _awkward() -> Iterator[Case]:
         yield Case(f"simulate {name}", lambda b=build: fights(b(), "tactician", 1000), "fights/s")  # type: ignore[misc]
 
 
+def _opted_in() -> Iterator[Case]:
+    interfaces: list[tuple[str, str, Callable[[Any], Driver]]] = [
+        ("vector", STEPS, lambda scenario: vector(scenario, 256)),
+        ("simulate", "rounds/s", lambda scenario: drivers.rounds(scenario, "tactician", 20_000)),
+    ]
+    for interface, unit, drive in interfaces:
+        plain = f"opt-in: {interface}, none"
+        yield Case(plain, partial(drive, "skirmish"), unit)
+        for name, build in stress.OPT_IN.items():
+            yield Case(f"opt-in: {interface}, {name}", lambda b=build, d=drive: d(b()), unit, plain)  # type: ignore[misc]
+
+
 _FIGHT = ("fight", "skirmish", "--seed", "0")
 CASES = [
     Case("vector skirmish", partial(vector, "skirmish", 256), against=SMAX),
@@ -90,6 +102,7 @@ CASES = [
     ),
     Case("simulate shootout", partial(fights, "shootout", "tactician", 10_000), "fights/s"),
     Case("simulate horde", partial(fights, "horde", "tactician", 10), "fights/s"),
+    *_opted_in(),
     *_awkward(),
     Case("threads: vector, one", partial(vector, "skirmish", 1024)),
     Case(

@@ -2,7 +2,7 @@
 
 from affray.policies.scripted.odds import chance_to_resist
 from affray.rules.conditions import When, spell_of, timer, weapon_inflicts, would_catch
-from affray.rules.extended import TENTHS, ExtendedFight, extension
+from affray.rules.extended import TENTHS, ExtendedFight, extension, uses
 from affray.rules.fight import is_active
 from affray.rules.jit import Record, inlined
 from affray.rules.jit.lanes import lowest_bit
@@ -11,6 +11,7 @@ from affray.rules.routes import charge_reach
 from affray.rules.slots import in_slot
 from affray.rules.terms import NOBODY
 from affray.rules.terrain import distance
+from affray.rules.variants import Feature
 
 _USEFUL_ROUNDS = 3  # that a combatant has left, so to lose this many is as bad as to fall
 _LONGEST = 4  # rounds of a condition that count
@@ -79,6 +80,8 @@ def value_of_relief(fight: ExtendedFight, card: Record, j: int) -> float:
 @inlined
 def hazard_at(fight: ExtendedFight, i: int, cell: int) -> float:
     """Of ending a round there. A second dose only prolongs the first."""
+    if not uses(fight, Feature.GROUND):
+        return 0.0
     ground = fight.grounds[fight.spots[cell]["kind"]]
     harm = float(fight.rolls[ground["damage"]]["mean"]) if ground["damage"] >= 0 else 0.0
     inflicts = ground["inflicts"]

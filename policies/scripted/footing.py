@@ -56,7 +56,7 @@ def _footing(fight: Fight, i: int, action: int, cell: int) -> float:
 def _shift(fight: ExtendedFight, i: int, action: int) -> int:
     unit, kind = fight.units[i], fight.actions[action]["kind"]
     stays = action == 0 or (has(STRIKES, kind) and not unit["aiming"])
-    if not uses(fight, Feature.GROUND) or not stays or not has(options(fight, i), Kind.MOVE):
+    if not stays or not has(options(fight, i), Kind.MOVE):
         return NOTHING
     survey_moves(fight, i)
     end, price, steps = unit["cell"], 0.0, stride(fight, i)
@@ -79,5 +79,5 @@ def _shift(fight: ExtendedFight, i: int, action: int) -> int:
 @inlined
 def on_good_footing(fight: Fight, i: int, action: int) -> int:
     """In place of a hold or an attack, a move to better ground for it, if that pays."""
-    move = _shift(fight, i, action)
+    move = _shift(fight, i, action) if uses(fight, Feature.GROUND) else NOTHING
     return action if move == NOTHING else move

@@ -62,6 +62,8 @@ def _cost_of_clearing(fight: ExtendedFight, i: int, cell: int, step: int) -> int
 
 @inlined
 def _cost_of_cell(fight: ExtendedFight, i: int, cell: int) -> int:
+    if not uses(fight, Feature.GROUND):
+        return 1
     share = hazard_at(fight, i, cell) / max(fight.units[i]["health"], 1)
     return 1 + surcharge(fight, cell) + min(int(share > 0) + int(_STEPS_A_LIFE * share), _DEAREST)
 
@@ -112,7 +114,7 @@ def _spread_costs(fight: ExtendedFight, i: int, goal: int) -> bool:
             if fight.field[cell] > due:
                 fight.frontier[_wrap(fight, head + waiting)], waiting = cell, waiting + 1
                 continue
-            cost = due + (_cost_of_cell(fight, i, cell) if uses(fight, Feature.GROUND) else 1)
+            cost = due + _cost_of_cell(fight, i, cell)
             dearer = _dearer_neighbours(fight, cell, cost)
             while dearer:
                 step, dearer = lowest_bit(dearer), dearer & dearer - 1

@@ -1,6 +1,11 @@
+from itertools import product
+
 import pytest
 
 from affray.experiments.simulate import simulate
+from affray.policies.scripted import teamwork
+from affray.rules.jit.lanes import LANES
+from affray.rules.terrain import cell_at
 from affray.scenarios import load
 from tests.policies.test_scripts import choices
 from tests.table import Table, scenario
@@ -43,6 +48,22 @@ def test_it_waits_for_a_straggler_before_it_walks_into_range():
 
     assert first_step(9) == "hold"
     assert first_step(12).startswith("move:2,")
+
+
+@pytest.mark.parametrize("count", range(1, 5))
+def test_it_sizes_up_a_row_of_cells_as_it_would_each_alone(count):
+    """Out to the corners of a foe's window, and beyond."""
+    corners = [[15 + dx, 15 + dy] for dx, dy in ((12, 12), (15, 11), (-13, -14), (3, -2))]
+    foes = [{"creature": "archer", "at": at} for at in corners[:count]]
+    fight = Table(scenario([{"creature": "archer", "at": [15, 15]}], foes, ["." * 31] * 31)).fight
+    assert teamwork._list_foes(fight, 0) == count
+    teamwork._size_up_moves(fight, 0, 4, count)
+    for row, lane in product(range(9), repeat=2):
+        left, strikes, threats = teamwork._size_up(
+            fight, 0, cell_at(fight, 11 + lane, 11 + row), count
+        )
+        at = row * LANES + lane
+        assert (fight.approaches[at], fight.dangers[at]) == (0 if strikes else left, threats)
 
 
 def test_whoever_blocks_the_door_stays_while_the_others_run():

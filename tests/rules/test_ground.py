@@ -9,7 +9,7 @@ import pytest
 from affray.rules.bands import node_of
 from affray.rules.doors import DoorState, refit
 from affray.rules.events import Event
-from affray.rules.terrain import FAR, are_joined, leads_out, sees, walk
+from affray.rules.terrain import FAR, are_joined, leads_out, sees, walk, ways_of
 from affray.scenarios import Scenario
 from tests.rules.percentile.bout import FAIL, FOE, HARD, HERO, REGULAR, Bout, checks, dummy, gun
 from tests.rules.raw.kit import BOW, HIT, LOSE, TIE, WIN, at, fight, kinds, only
@@ -150,6 +150,22 @@ def test_walks_sight_and_rooms_agree_with_a_graph_however_the_doors_change():
 
 def on(row, kind, party, foes, **top):
     return fight(party, foes, [row], ground={"~": kind}, **top)
+
+
+def test_windows_stay_right_when_there_are_more_than_can_be_kept():
+    doors = [{"between": [[x, y], [x + 1, y]]} for x in range(2) for y in range(3)]
+    table = table_on({"size": [3, 3], "doors": doors}, [at(0)], [at(2)])
+    fight, random = table.fight, Random(0)
+    fight.regrow("charted", 32)  # room for 16 windows
+    cells = [table.fight.board["pitch"] * y + x for x in range(3) for y in range(3)]
+    for _ in range(40):
+        fight.doors[:] = [random.random() < 0.9 for _ in doors]
+        refit(fight)
+        held = {cell: ways_of(fight, cell) for cell in random.sample(cells, 3)}
+        fresh = fight.copy()
+        for cell, ways in held.items():
+            assert (ways == ways_of(fresh, cell)).all()
+    assert fight.atlas["made"] > 3 * 16
 
 
 def test_slow_ground_costs_steps_to_enter_but_does_not_lengthen_an_arm():
