@@ -3,6 +3,7 @@
 from affray.rules.endings import is_over
 from affray.rules.fight import Fight, advance, is_asked, may_be_asked
 from affray.rules.jit import entry, hook, inlined, kernel
+from affray.rules.streaks import end_streak, start_streak
 
 
 @hook
@@ -47,3 +48,14 @@ def play_on(fight: Fight) -> None:
     """Until someone outside must decide, or the fight is over."""
     while not is_over(fight) and not awaits_outside(fight):
         play_step(fight)
+
+
+@inlined
+def play_for(fight: Fight, steps: int) -> None:
+    """Or until it is over. Nobody may be outside."""
+    start_streak(fight)
+    for _ in range(steps):
+        if is_over(fight):
+            break
+        play_step(fight)
+    end_streak(fight)

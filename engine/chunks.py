@@ -2,16 +2,21 @@
 
 import functools
 import hashlib
+import time
 from collections.abc import Callable
+from concurrent.futures import CancelledError
+from contextvars import ContextVar
 from dataclasses import dataclass
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
 
-from affray.engine.autoplay import play_on
+from affray.engine.autoplay import play_for
 from affray.engine.digests import game_of
 from affray.engine.lockstep import Lockstep
 from affray.engine.match import Match
+from affray.rules.endings import is_over
 from affray.rules.fight import Fight
 from affray.rules.jit import Span, copy, entry, inlined, nth, part, record
 from affray.rules.muster import muster_with, seed_fight
@@ -22,6 +27,22 @@ from affray.rules.veterans import stand_down
 OUTCOME = record("ending winner rounds", np.int16, rewards=(np.float64, 2), scores=(np.float64, 2))
 # Combatants times `max_rounds` in a compiled chunk: about a twentieth of a second.
 _CHUNK_WORK = 2_400_000
+_FIRST_STEPS = 50_000  # times its combatants, after which a fight first pauses
+_SLICE_SECONDS = 0.2
+_NONE = -1
+# How the main thread, which alone hears Ctrl-C, tells the others.
+stop_signal: ContextVar[Event | None] = ContextVar("stop_signal", default=None)
+
+
+def check_stopped() -> None:
+    if (stopped := stop_signal.get()) and stopped.is_set():
+        raise CancelledError
+
+
+def next_slice(size: int, started: float, most_growth: int) -> int:
+    """How much to play before looking up again, given how long this much has taken."""
+    room = _SLICE_SECONDS / max(time.perf_counter() - started, _SLICE_SECONDS / most_growth)
+    return max(int(size * room), 1)
 
 
 class Results(NamedTuple):
@@ -115,12 +136,19 @@ def _play(
     parties: np.ndarray,
     outcomes: np.ndarray,
     fates: np.ndarray,
-) -> None:
-    for n in range(len(runs)):
-        _set_up(fight, seed, runs[n], position, _party(parties, n))
-        play_on(fight)
+    paused: int,
+    steps: int,
+) -> int:
+    """Go on from the run that was `paused`, if any was. Returns the next to outlast its `steps`."""
+    for n in range(max(paused, 0), len(runs)):
+        if n != paused:
+            _set_up(fight, seed, runs[n], position, _party(parties, n))
+        play_for(fight, steps)
+        if not is_over(fight):
+            return n
         _tally(fight, n, outcomes, fates)
         stand_down(fight, _party(parties, n))
+    return _NONE
 
 
 @entry
@@ -138,6 +166,14 @@ def _tally_all(batch: Fight, parties: np.ndarray, outcomes: np.ndarray, fates: n
         stand_down(nth(batch, n), _party(parties, n))
 
 
+def _play_with_pauses(play: Callable[[int, int], int], steps: int) -> None:
+    """Compiled code cannot hear Ctrl-C, and one large fight can take many seconds."""
+    paused, started = _NONE, time.perf_counter()
+    while (paused := play(paused, steps)) != _NONE:
+        check_stopped()
+        steps, started = next_slice(steps, started, 4), time.perf_counter()
+
+
 def play_runs(batch: Batch, runs: np.ndarray, parties: np.ndarray) -> Results:
     """Each row of `parties` holds a run's veterans, if any, and is left as they come out."""
     match, seed, results = batch.match.sibling(), np.uint64(batch.seed), batch.blank(len(runs))
@@ -146,7 +182,8 @@ def play_runs(batch: Batch, runs: np.ndarray, parties: np.ndarray) -> Results:
         for n, run in enumerate(runs.tolist()):
             _tally(batch.model(batch.seed, run), n, *results)
     elif match.scripted:
-        _play(match.fight, seed, runs, position, parties, *results)
+        play = functools.partial(_play, match.fight, seed, runs, position, parties, *results)
+        _play_with_pauses(play, _FIRST_STEPS // len(match.arena.agents))
     elif match.batched:
         fights = match.arena.new_fight(max(len(runs), 1))  # an empty chunk is played to compile
         _set_up_all(fights, seed, runs, position, parties)
@@ -160,6 +197,7 @@ def play_runs(batch: Batch, runs: np.ndarray, parties: np.ndarray) -> Results:
             elif parties.size:
                 _set_up_all(match.fight, seed, runs[n : n + 1], position, parties[n : n + 1])
             while not match.over:
+                check_stopped()
                 match.step()
             _tally(match.fight, n, *results)
             stand_down(match.fight, parties[n])

@@ -5,20 +5,19 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from typing import Any
 
 import numpy as np
 
 from affray.engine.checkpoints import Checkpoint
-from affray.engine.chunks import Batch, Results, play_chunk
+from affray.engine.chunks import Batch, Results, check_stopped, next_slice, play_chunk, stop_signal
 from affray.engine.cluster import Cluster
 from affray.rules.errors import AffrayError
 from affray.rules.play import seed_number
 
 MAX_FIGHTS = 10**10
-_SLICE_SECONDS = 0.2
 
 Progress = Callable[[int], object] | None
 
@@ -37,16 +36,14 @@ def _joined(pieces: list[Results]) -> Results:
     return Results(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
-def _play_in_slices(batch: Batch, first: int, count: int, stopped: threading.Event) -> Results:
+def _play_in_slices(batch: Batch, first: int, count: int) -> Results:
     """Compiled code cannot hear Ctrl-C, and a chunk of large fights can take many seconds."""
     pieces, end, size = [], first + count, 1 if batch.scripted else count
     while first < end:
-        if stopped.is_set():
-            raise CancelledError
+        check_stopped()
         started = time.perf_counter()
         pieces.append(play_chunk(batch, first, min(size, end - first)))
-        room = _SLICE_SECONDS / max(time.perf_counter() - started, _SLICE_SECONDS / 100)
-        first, size = first + size, max(int(size * room), 1)
+        first, size = first + size, next_slice(size, started, 100)
     return _joined(pieces)
 
 
@@ -61,7 +58,8 @@ class _Threads:
 
     def __init__(self, threads: int) -> None:
         self._threads, self.window = threads, 4 * threads
-        self._pool, self._stopped = ThreadPoolExecutor(threads), threading.Event()
+        self._stopped = threading.Event()
+        self._pool = ThreadPoolExecutor(threads, "", stop_signal.set, (self._stopped,))
         self._compiled: set[object] = set()
 
     def submit(self, batch: Batch, first: int, count: int) -> Future[Results]:
@@ -72,8 +70,8 @@ class _Threads:
             play_chunk(batch, first, 0)
             here = not batch.scripted  # such a policy compiles only as it plays
         if here:
-            return _finished(_play_in_slices(batch, first, count, self._stopped))
-        return self._pool.submit(_play_in_slices, batch, first, count, self._stopped)
+            return _finished(_play_in_slices(batch, first, count))
+        return self._pool.submit(_play_in_slices, batch, first, count)
 
     def result(self, future: Future[Results]) -> Results:
         return future.result()

@@ -6,8 +6,6 @@ stores base + value, so that old marks go stale without being erased.
 
 from affray.rules.fight import Fight, fills_cell
 from affray.rules.jit import inlined
-from affray.rules.jit.lanes import LANES, bits, greatest, lane_numbers, lowest_bit
-from affray.rules.slots import offsets_from
 from affray.rules.terms import NOBODY
 
 DISPUTED = (1 << 17) - 1  # a claim that nobody holds
@@ -21,34 +19,24 @@ def new_base(fight: Fight) -> int:
 
 
 @inlined
+def mark_body(fight: Fight, cell: int, i: int, side: int, base: int) -> None:
+    fight.bodies[cell], fight.claims[cell] = base + side, base + 4 * i + side
+
+
+@inlined
 def stand(fight: Fight, i: int, base: int) -> None:
     unit = fight.units[i]
     cell = unit["cell"] if fills_cell(unit) else len(fight.cells)  # off the map, to spare a branch
-    fight.bodies[cell], fight.claims[cell] = base + unit["side"], base + 4 * i + unit["side"]
+    mark_body(fight, cell, i, unit["side"], base)
 
 
 @inlined
 def paint_bodies(fight: Fight) -> None:
     """Everyone who is on its feet claims its cell, and bars it to the other side."""
-    base = fight.work["painted"] = new_base(fight)
-    for i in range(len(fight.units)):
-        stand(fight, i, base)
-
-
-@inlined
-def paint_around(fight: Fight, i: int, steps: int) -> None:
-    """In turn order, at least the bodies that so many steps of i's could meet."""
-    if not len(fight.census):
-        paint_bodies(fight)
-        return
-    base = fight.work["painted"] = new_base(fight)
-    for start in range(0, len(fight.units), LANES):
-        dx, dy = offsets_from(fight, i, start)
-        listed = lane_numbers() + start < len(fight.units)
-        near = bits((greatest(dx * dx, dy * dy) <= steps * steps) & listed)
-        while near:
-            stand(fight, start + lowest_bit(near), base)
-            near &= near - 1
+    if not fight.work["streak"]:  # in which they stay painted
+        base = fight.work["painted"] = new_base(fight)
+        for i in range(len(fight.units)):
+            stand(fight, i, base)
 
 
 @inlined

@@ -25,6 +25,7 @@ from affray.rules.terrain import (
     offset,
     shut_steps,
     step_along,
+    surveyed_homeward,
     ways_of,
 )
 
@@ -127,7 +128,7 @@ def _ways_of(fight: ExtendedFight, cell: int) -> Span:
 def _homeward_of(fight: ExtendedFight, cell: int) -> Span:
     start = _find_chart(fight, cell)
     if start < 0:
-        return part(fight.homeward, fight.cells[cell]["origin"], STRIDE)
+        return surveyed_homeward(fight, cell)
     return part(fight.charts, start + STRIDE, STRIDE)
 
 

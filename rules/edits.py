@@ -10,6 +10,7 @@ import numpy as np
 
 from affray.rules.awareness import keep_watch
 from affray.rules.bodies import paint_bodies
+from affray.rules.census import track
 from affray.rules.conditions import LASTING, afflict, cure, give, take_stock
 from affray.rules.endings import set_fate
 from affray.rules.errors import AffrayError
@@ -22,7 +23,6 @@ from affray.rules.kinds import has
 from affray.rules.percentile.holds import end_aim, let_go, lose_sight_of, stop_running
 from affray.rules.percentile.legal import counts_shots
 from affray.rules.percentile.sheet import MAX_RATING, PercentileFight, dies_at
-from affray.rules.slots import track
 from affray.rules.terms import MAX_ROUNDS, NOBODY, Fate, Ground
 from affray.rules.terrain import in_reach
 from affray.rules.upkeep import settle_health

@@ -1,10 +1,10 @@
 """Fates, and the end of the fight."""
 
+from affray.rules.census import track
 from affray.rules.events import Event, emit
 from affray.rules.fight import Fight, has_fallen, is_active, members
 from affray.rules.jit import inlined, kernel
 from affray.rules.scores import charge_for_time, count_in, reckon
-from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Ending, Fate
 from affray.rules.things import drop_things
 

@@ -23,6 +23,7 @@ from affray.rules.terrain import Terrain
 
 MAX_DICE_TERMS = 3
 STREAMS = 4
+SQUAD = 32
 MAX_ORDERS = 8  # in a plan, for one combatant, counting the order to fight that it starts with
 
 
@@ -85,14 +86,23 @@ SPREAD = record("number low high")
 DICE = record("source used length short misfit misfit_sides shown", chance=np.float64)
 ENTRANT = record("who bonus rank roll won", key=np.int64)
 EVENT = record("kind round actor target count", values=(np.int32, 7))
-WORK = record("epoch painted events", np.int64)
-BOX = record("left top right bottom count")
+WORK = record("epoch painted events streak", np.int64)
+# The streaks in which a script last looked at it, and its might as each side reckons it.
+KNOWN_OF_SQUAD = record("weighed placed", np.int64, health=(np.float64, 2), threat=(np.float64, 2))
 MIND = record("listed painted done found source forbidden", field=np.int64, best=np.float64)
 ORDER = record(
     "deed priority first_foe last_foe cell thing route cards"
     " round health percent allies_down foes_down foe_within runners_clear"
 )
 NOTE = record("threat planned chasers", np.float64)
+
+
+def _places(sizes: Sizes) -> int:
+    return sizes.crowd and sizes.crowd + 2 * LANES
+
+
+def _groups(sizes: Sizes) -> int:
+    return sizes.crowd and sizes.crowd // LANES + 2 + LANES
 
 
 class Fight(Terrain):
@@ -140,8 +150,14 @@ class Fight(Terrain):
     sides = state(SIDE, lambda sizes: 2)
     things = state(THING, lambda sizes: sizes.things)
     nearest = state(np.int16, lambda sizes: sizes.crowd * 2 * MAX_SLOTS)
-    # Where everyone in a crowd is, as rows that can be searched in lanes.
-    census = state(np.int16, lambda sizes: sizes.crowd and 4 * sizes.crowd + LANES)
+    # The census of a crowd: by place in its groups, by combatant, and then by group.
+    lineup = state(np.int16, _places)
+    xs = state(np.int16, _places)
+    ys = state(np.int16, _places)
+    marks = state(np.int16, _places)
+    places = state(np.int16, lambda sizes: sizes.crowd)
+    aims = state(np.int16, _places)  # it may have ended since
+    edges = state(np.int16, lambda sizes: 4 * _groups(sizes))
 
     setup = table(SETUP, single=True)
     teams = table(TEAM)
@@ -174,13 +190,12 @@ class Fight(Terrain):
     ranks = scratch(np.int32, lambda sizes: LANES * LANES)
     barring = scratch(np.int32, lambda sizes: sizes.units)
     ties = scratch(np.int32, lambda sizes: sizes.cells + MAX_SLOTS)
-    buckets = scratch(np.int32, lambda sizes: 4 * sizes.crowd + 2)
-    lineup = scratch(np.int32, lambda sizes: sizes.crowd + 2 * LANES)
-    boxes = scratch(BOX, lambda sizes: sizes.crowd // LANES + 2)
-    gaps = scratch(np.int32, lambda sizes: sizes.crowd // LANES + 2 + LANES)
-    edges = scratch(np.int32, lambda sizes: 4 * (sizes.crowd // LANES + 2 + LANES))
-    xs = scratch(np.int32, lambda sizes: sizes.crowd + 2 * LANES)
-    ys = scratch(np.int32, lambda sizes: sizes.crowd + 2 * LANES)
+    buckets = scratch(np.int32, lambda sizes: 4 * sizes.crowd + 3)
+    candidates = scratch(np.int32, _places)
+    headcounts = scratch(np.int32, _groups)
+    gaps = scratch(np.int32, _groups)
+    squads = scratch(KNOWN_OF_SQUAD, lambda sizes: 2 * (sizes.units // SQUAD + 1))
+    exposure = scratch(np.uint8, lambda sizes: 2 * LANES * LANES)
 
     # For scripted policies. No rule reads these.
     scripts = scratch(np.int32, lambda sizes: 2)

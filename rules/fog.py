@@ -5,13 +5,14 @@ between `veil` and `unveil`, on a fight in which all that is unseen stands as it
 no other rule, script or observation needs to know about fog.
 """
 
+from affray.rules.census import take_census
 from affray.rules.doors import refit
 from affray.rules.endings import is_over
 from affray.rules.extended import ExtendedFight, extension, uses
 from affray.rules.fight import Fight, counts_as, is_active, members, ready
 from affray.rules.jit import Record, Span, clear, copy, hook, inlined, kernel, part
 from affray.rules.scores import count_in, credit_damage, known_payoff, payoff, reckon
-from affray.rules.slots import all_look_around, look_around, track
+from affray.rules.slots import all_look_around, look_around
 from affray.rules.terms import MAX_SLOTS, NOBODY, Fate
 from affray.rules.terrain import NEAR, SEEN, distance, sees, straight_line, way_in, ways_of
 from affray.rules.variants import Feature
@@ -275,7 +276,6 @@ def forget_the_unseen(fight: ExtendedFight, i: int) -> None:
             fight.progress[j] = 0
             for k in range(2 * MAX_SLOTS if len(fight.nearest) else 0):
                 fight.nearest[2 * j * MAX_SLOTS + k] = NOBODY
-        track(fight, j)
     for other in range(viewers_in(fight)):
         if other != viewer:
             things, doors = len(fight.things), len(fight.doors)
@@ -283,6 +283,7 @@ def forget_the_unseen(fight: ExtendedFight, i: int) -> None:
             copy(part(fight.things_seen, other * things, things), fight.things, 0)
             copy(part(fight.doors_seen, other * doors, doors), fight.doors, 0)
     for side in range(2):  # a side is paid by what any of its members has seen
+        take_census(fight, side)
         fight.sides[side]["dealt"] = 0
         fight.sides[side]["paid"] = payoff(fight, side)
     copy(fight.true_units, fight.units, 0)

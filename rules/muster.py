@@ -4,6 +4,7 @@ import numpy as np
 
 from affray.rules.awareness import keep_watch
 from affray.rules.bodies import DISPUTED, claim, claimant, new_base
+from affray.rules.census import take_census
 from affray.rules.conditions import start_conditions
 from affray.rules.dice import Stream, pick, scramble, seed_streams
 from affray.rules.doors import hang_doors
@@ -11,8 +12,7 @@ from affray.rules.fight import Fight, begin, fate_of, members, ready
 from affray.rules.fog import first_look
 from affray.rules.jit import Record, Span, clear, copy, inlined, kernel, part
 from affray.rules.reinforcements import hold_back
-from affray.rules.scores import clear_tally, count_in, open_accounts, reckon
-from affray.rules.slots import track
+from affray.rules.scores import clear_tally, count_in, open_accounts
 from affray.rules.terms import NOBODY, Ending, Fate
 from affray.rules.veterans import FRESH, ROLE, bring_over, relapse, veteran
 
@@ -62,15 +62,7 @@ def call_roll(fight: Fight, side: int) -> None:
     for i in members(fight, side):
         fight.units[i]["side"] = side
         count_in(fight, i, fate_of(fight.units[i]), 1)
-        track(fight, i)
-
-
-@kernel
-def take_stock(fight: Fight) -> None:
-    """Both rolls and both scores, of a fight that was arranged and not drawn."""
-    for side in range(2):
-        call_roll(fight, side)
-    reckon(fight)
+    take_census(fight, side)
 
 
 @inlined

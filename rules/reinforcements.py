@@ -1,12 +1,12 @@
 """Members who are off the map until a later round."""
 
 from affray.rules.bodies import claim, claimant, paint_bodies
+from affray.rules.census import track
 from affray.rules.dice import shuffle
 from affray.rules.events import Event, emit
 from affray.rules.extended import ExtendedFight, extension, uses
 from affray.rules.fight import is_active, members
 from affray.rules.jit import kernel
-from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Fate
 from affray.rules.variants import Feature
 from affray.rules.ways_out import find_room

@@ -28,6 +28,7 @@ from affray.rules.terrain import (
     cell_at,
     distance,
     homeward_of,
+    knows_ways_home,
     neighbour,
     offset,
     step_if_able,
@@ -95,8 +96,9 @@ def flood(fight: Fight, side: int, start: int, goal: int, limit: int, arrivals: 
 def way_is_open(fight: Fight, side: int, start: int, goal: int, limit: int, arrivals: bool) -> bool:
     """Is there a way round foes within `limit` steps? The terrain must be known to allow one."""
     steps = walk(fight, start, goal)
-    cell, barred, homeward = goal, steps >= FAR - 1, homeward_of(fight, start)
-    for _ in range(max(steps, 2) - 1):  # nearly always, the first shortest way tried is open
+    barred = (steps >= FAR - 1) | (not knows_ways_home(fight))
+    cell, homeward = goal, homeward_of(fight, start)
+    for _ in range(0 if barred else max(steps, 2) - 1):  # nearly always, the first way is open
         cell = neighbour(fight, cell, homeward[offset(fight, start, cell)["spot"]])
         barred |= blocks(fight, cell, side, arrivals) & (cell != start)
     if not barred:

@@ -1,10 +1,12 @@
 """Building the terrain's tables from a map."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from affray.rules.charts import chart
+from affray.rules.charts import chart, rays_for
 from affray.rules.jit import Span, entry, kernel, part, table
 from affray.rules.jit.lanes import LANES
 from affray.rules.terms import Ground
@@ -19,6 +21,7 @@ from affray.rules.terrain import (
     NEARBY,
     NO_WAY,
     OFFSET,
+    OPAQUE,
     SPOT,
     STAY,
     STEP_X,
@@ -28,12 +31,18 @@ from affray.rules.terrain import (
     Detailed,
     Terrain,
     can_step,
+    distance,
     homeward_of,
+    is_wall,
+    line_is_clear,
     neighbour,
     offsets,
     pitch_of,
     ways_of,
 )
+
+_SMALL = 2500  # cells, up to which sight is surveyed at any distance
+_VAST = 100_000  # windows, past which the ways home would take more memory than they are worth
 
 
 class Details(NamedTuple):
@@ -51,6 +60,7 @@ class _Unsurveyed(Detailed):
     ways = table(np.uint8, fixed=False)
     homeward = table(np.uint8, fixed=False)
     moves = table(np.uint8, fixed=False)
+    far_sight = table(np.uint8, fixed=False)
 
 
 @kernel
@@ -68,13 +78,35 @@ def _label_region(land: Terrain, start: int) -> None:
                 found += 1
 
 
+@kernel
+def _survey_far_sight(land: Detailed, a: int) -> None:
+    """Sight is the same both ways."""
+    for b in range(a):
+        if not is_wall(land, b) and distance(land, a, b) > NEAR and line_is_clear(land, a, b):
+            for pair in (a * len(land.cells) + b, b * len(land.cells) + a):
+                land.far_sight[pair >> 3] |= 1 << (pair & 7)
+
+
 @entry
 def _survey(land: Detailed, examples: Span) -> None:
-    count = len(land.moves) // len(examples)
-    for window, cell in enumerate(examples):
+    for cell in range(len(land.cells) if len(land.far_sight) else 0):
+        if not is_wall(land, cell):
+            _survey_far_sight(land, cell)
+    count = len(land.moves) // (len(land.ways) // STRIDE)
+    for cell in examples:
+        window = land.cells[cell]["window"]
         if land.cells[cell]["ground"] == Ground.OPEN:
             ways, moves = ways_of(land, cell), part(land.moves, window * count, count)
             chart(land, cell, ways, homeward_of(land, cell), moves)
+
+
+def _survey_all(land: Detailed, examples: np.ndarray) -> None:
+    if len(examples) <= _SMALL:
+        _survey(land, examples)
+        return
+    shares = np.array_split(examples, len(examples) // _SMALL)
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
+        list(pool.map(lambda share: _survey(land.share(), share), shares))
 
 
 @entry
@@ -84,23 +116,31 @@ def _label(land: Terrain) -> None:
             _label_region(land, cell)
 
 
-def _passable(ground: np.ndarray) -> np.ndarray:
+def _beside(ground: np.ndarray, dx: int, dy: int) -> np.ndarray:
     height, width = ground.shape
-    walled = np.pad(ground, 1, constant_values=Ground.WALL)
+    return np.pad(ground, 1, constant_values=Ground.WALL)[1 + dy :, 1 + dx :][:height, :width]
 
-    def beside(dx: int, dy: int) -> np.ndarray:
-        return walled[1 + dy : 1 + dy + height, 1 + dx : 1 + dx + width]
 
-    passable = np.zeros(ground.shape, np.int32)
+def _steps(ground: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A bit for each step that a foot can take, and for each that sight cannot.
+
+    Sight may graze one wall's corner, but not pass between two.
+    """
+    passable, screened = np.zeros((2, *ground.shape), np.int32)
     for step, (dx, dy) in enumerate(zip(STEP_X, STEP_Y, strict=True)):
         if dx or dy:
-            clear_corner = (beside(dx, 0) != Ground.WALL) & (beside(0, dy) != Ground.WALL)
-            passable |= (clear_corner & (beside(dx, dy) == Ground.OPEN)) << step
-    return np.where(ground == Ground.OPEN, passable, 0)
+            across, down = (_beside(ground, *way) == Ground.WALL for way in ((dx, 0), (0, dy)))
+            onward = _beside(ground, dx, dy)
+            passable |= (~across & ~down & (onward == Ground.OPEN)) << step
+            screened |= (across & down | (onward == Ground.WALL)) << step
+    return np.where(ground == Ground.OPEN, passable, 0), screened
 
 
-def _windows(looks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A number for each cell that is equal where the surroundings are, and a cell for each."""
+def _windows(looks: np.ndarray, is_open: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each cell that is equal where the surroundings are, and a cell for each.
+
+    Those on which nobody can stand share one.
+    """
     labels = np.pad(looks.astype(np.int64) + 1, NEAR)
     for _ in ("rows", "columns"):
         covered = 1
@@ -110,12 +150,13 @@ def _windows(looks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             labels = np.unique(pairs, return_inverse=True)[1].reshape(pairs.shape)
             covered += shift
         labels = labels.T
-    return labels, np.unique(labels, return_index=True)[1]
+    _, examples, numbers = np.unique((labels + 1) * is_open, True, True)
+    return numbers.reshape(labels.shape), examples
 
 
 def _offset_table(width: int, height: int) -> np.ndarray:
     between = np.zeros((2 * height - 1, 2 * width - 1), OFFSET)
-    dy, dx = np.mgrid[1 - height : height, 1 - width : width]
+    dy, dx = np.ogrid[1 - height : height, 1 - width : width]
     between["dx"], between["dy"], between["distance"] = dx, dy, np.maximum(abs(dx), abs(dy))
     between["spot"] = np.where(between["distance"] > NEAR, BEYOND, CENTRE + dy * WINDOW + dx)
     return between
@@ -157,27 +198,27 @@ def by_cell(values: np.ndarray, dtype: Any, blank: int = 0) -> np.ndarray:
 
 
 def survey(
-    ground: np.ndarray, exits: np.ndarray, details: Details, top_speed: int
+    ground: np.ndarray, exits: np.ndarray, details: Details, top_speed: int, has_doors: bool
 ) -> dict[str, np.ndarray]:
     """Every table that depends on the map alone, with all doors open."""
     height, width = ground.shape
     looks = ground + 4 * (details.kind + 64 * (details.parted + 512 * details.screened))
-    windows, examples = _windows(looks)
+    windows, examples = _windows(looks, ground == Ground.OPEN)
     pitch = pitch_of(width)
     numbered = np.zeros((height, pitch), CELL)
     numbered["ground"], cells = Ground.WALL, numbered[:, :width]
     cells["y"], cells["x"] = np.indices(ground.shape)
     cells["ground"], cells["window"] = ground, windows
-    cells["passable"] = _passable(ground) & ~details.parted
+    passable, screened = _steps(ground)
+    cells["passable"] = passable & ~details.parted
     cells["origin"] = windows * STRIDE
     spots = np.zeros(numbered.size, SPOT)
-    for name, values in (("screens", details.screened), ("opaque", details.opaque)):
-        spots[name] = by_cell(values, np.int32)
     spots["kind"] = by_cell(details.kind, np.int32)
     y, x = np.divmod(examples, width)
     between = _offset_table(width, height)
     walls = np.count_nonzero((ground == Ground.WALL) | details.opaque | details.screened)
     ways = np.full((len(examples), STRIDE), FAR, np.uint8)
+    tabled = walls and not has_doors and max(width, height) > NEAR + 1 and ground.size <= _SMALL
     tables = {
         "board": np.array([(width, height, pitch, walls, between.size // 2, top_speed)], BOARD),
         "cells": numbered.reshape(-1),
@@ -185,15 +226,18 @@ def survey(
         "surcharges": np.pad(by_cell(details.cost - 1, np.uint8), (0, LANES)),
         "offsets": between,
         "steps": (STEP_Y * pitch + STEP_X).astype(np.int32),
+        "screens": by_cell(screened | details.screened | OPAQUE * details.opaque, np.int16),
+        "rays": rays_for(pitch),
         "ways": ways,
-        "homeward": np.full_like(ways, STAY),
+        "homeward": np.full_like(ways if len(ways) <= _VAST else ways[:1], STAY),
         "moves": np.full((len(examples), len(offsets(top_speed))), FAR, np.uint8),
+        "far_sight": np.zeros(numbered.size**2 // 8 + 1 if tabled else 0, np.uint8),
     }
-    _survey(_Unsurveyed(tables, _Sizes(ground.size)), y * pitch + x)
+    _survey_all(_Unsurveyed(tables, _Sizes(ground.size)), y * pitch + x)
     tables["cells"]["region"] = label_regions(tables, tables["cells"]["passable"])
     tables["cells"]["to_exit"] = walks_from(tables, np.argwhere(exits) @ (pitch, 1))
-    heights = around(ground, examples, offsets(AROUND), Ground.WALL).astype(np.float32) / 2
-    tables["around"] = np.ascontiguousarray(heights)
+    heights = around(ground, examples, offsets(AROUND), Ground.WALL)
+    tables["around"] = np.multiply(heights, np.float32(1 / 2), order="C")
     tables["kinds_around"] = around(details.kind, examples, NEARBY, 0)
     return tables
 
@@ -203,7 +247,8 @@ def around(
 ) -> np.ndarray:
     """For each of these places in `values` as flat, the values at these offsets from it."""
     (y, x), (dx, dy) = np.divmod(cells, values.shape[1]), np.array(steps).T + AROUND
-    return np.pad(values, AROUND, constant_values=outside)[y[:, None] + dy, x[:, None] + dx]
+    padded = np.pad(values.astype(np.int8), AROUND, constant_values=outside)
+    return np.lib.stride_tricks.sliding_window_view(padded, (2 * AROUND + 1,) * 2)[y, x][:, dy, dx]
 
 
 def label_regions(tables: dict[str, np.ndarray], passable: np.ndarray) -> np.ndarray:

@@ -39,6 +39,7 @@ BEYOND = WINDOW**2  # the one entry for everywhere outside a window
 STRIDE = BEYOND + LANES - 1  # so that lanes can be loaded from anywhere in a window
 NO_WAY = 1 << 30  # as a walk of any length
 STAY = 4  # the step that goes nowhere
+OPAQUE = 1 << 9
 
 # A cell's number is y * pitch + x. The pitch leaves room for any difference of two numbers to
 # stand for one offset.
@@ -48,9 +49,12 @@ BOARD = record("width height pitch walls centre top_speed")
 CELL = record("x y ground passable window origin region to_exit")
 # From one cell to another, by the difference of their numbers. `spot` is its place in a window.
 OFFSET = record("dx dy spot distance")
-# `screens` has a bit for each step that sight cannot take. `kind` is of its ground. The rest is for
-# doors: its room, the `HINGE`s that can bar its steps, and the two nearest doors.
-SPOT = record("screens opaque kind room first_hinge hinges door second_door")
+# `kind` is of its ground. The rest is for doors: its room, the `HINGE`s that can bar its steps, and
+# the two nearest doors.
+SPOT = record("kind room first_hinge hinges door second_door")
+# One step of some lines of sight, from the cell at `start` to a `spot`, which is `seen` if a line
+# ends there. So many of the rays that follow it are `beyond` it.
+RAY = record("start barriers spot seen beyond")
 
 
 class Terrain(Bundle):
@@ -58,9 +62,12 @@ class Terrain(Bundle):
     cells = table(CELL)
     offsets = table(OFFSET)
     steps = table(np.int32)
+    screens = table(np.int16)  # by cell, a bit for each step that sight cannot take, and `OPAQUE`
     ways = table(np.uint8)
-    homeward = table(np.uint8)  # by window, a step on a shortest walk to its centre
+    # By window, a step on a shortest walk to its centre. A vast map has only one, of no use.
+    homeward = table(np.uint8)
     moves = table(np.uint8)  # by window, the steps that each move action takes
+    far_sight = table(np.uint8)  # on a small map with no doors, a bit for each pair of cells
     queue = scratch(np.int32, lambda sizes: sizes.cells)
 
 
@@ -69,7 +76,10 @@ class Detailed(Terrain):
 
     spots = table(SPOT)
     surcharges = table(np.uint8)
-    ring = scratch(np.int32, lambda sizes: WINDOW**2)
+    rays = table(RAY)
+    wave = scratch(np.int32, lambda sizes: STRIDE)
+    last_wave = scratch(np.int32, lambda sizes: STRIDE)
+    reached = scratch(np.int64, lambda sizes: WINDOW + 2)  # by row, a bit for each column
 
 
 def pitch_of(width: int) -> int:
@@ -106,10 +116,20 @@ def ways_of(land: Terrain, cell: int) -> Span:
     return part(land.ways, land.cells[cell]["origin"], STRIDE)
 
 
+@inlined
+def knows_ways_home(land: Terrain) -> bool:
+    return len(land.homeward) == len(land.ways)
+
+
+@inlined
+def surveyed_homeward(land: Terrain, cell: int) -> Span:
+    return part(land.homeward, land.cells[cell]["origin"] * int(knows_ways_home(land)), STRIDE)
+
+
 @hook
 @inlined
 def homeward_of(land: Terrain, cell: int) -> Span:
-    return part(land.homeward, land.cells[cell]["origin"], STRIDE)
+    return surveyed_homeward(land, cell)
 
 
 @hook
@@ -164,10 +184,19 @@ def in_reach(land: Terrain, a: int, b: int) -> bool:
 
 
 @inlined
+def sees_afar(land: Terrain, a: int, b: int) -> bool:
+    """Beyond `NEAR`."""
+    if len(land.far_sight):
+        pair = a * len(land.cells) + b
+        return land.far_sight[pair >> 3] >> (pair & 7) & 1 == 1
+    return land.board["walls"] == 0 or line_is_clear(land, a, b)
+
+
+@inlined
 def sees(land: Terrain, a: int, b: int) -> bool:
     if distance(land, a, b) <= NEAR:
         return way(land, a, b) >= SEEN
-    return land.board["walls"] == 0 or line_is_clear(land, a, b)
+    return sees_afar(land, a, b)
 
 
 @inlined
@@ -229,34 +258,29 @@ def is_wall(land: Terrain, cell: int) -> bool:
     return land.cells[cell]["ground"] == Ground.WALL
 
 
-@only_for(Detailed, False)
 @inlined
-def _is_screened(land: Detailed, cell: int, step: int, behind: bool) -> bool:
-    """By a thin wall or a door, or by the cell's own ground if the eye is `behind` it."""
-    spot = land.spots[cell]
-    screens = spot["screens"] | shut_steps(land, cell)
-    return (screens >> step & 1 == 1) | (behind & (spot["opaque"] == 1))
+def stops_sight(land: Terrain, cell: int, barriers: int) -> bool:
+    """Whether the cell has any of these: the bit of a step from it, or `OPAQUE`."""
+    return (land.screens[cell] | shut_steps(land, cell)) & barriers != 0
+
+
+@inlined
+def step_on_line(dx: int, dy: int, lead: int) -> tuple[int, int]:
+    """The next step toward an offset, and the `lead` to ask the next with. That starts at 0."""
+    across, down = int(lead >= abs(dy) - abs(dx)), int(lead <= abs(dy) - abs(dx))
+    step = STAY + (1 if dx > 0 else -1) * across + (3 if dy > 0 else -3) * down
+    return step, lead + 2 * (abs(dx) * down - abs(dy) * across)
 
 
 @kernel
 def line_is_clear(land: Terrain, a: int, b: int) -> bool:
-    """Centre to centre. The line may graze one wall's corner, but not pass between two."""
-    dx, dy = land.cells[b]["x"] - land.cells[a]["x"], land.cells[b]["y"] - land.cells[a]["y"]
-    across = 1 if dx > 0 else -1
-    down = land.board["pitch"] if dy > 0 else -land.board["pitch"]
-    right, below = (1 if dx > 0 else -1), (1 if dy > 0 else -1)
-    dx, dy = abs(dx), abs(dy)
-    lead, cell = dx - dy, a
+    """Centre to centre. Opaque ground hides only what is behind it."""
+    between, cell, lead, behind = offset(land, a, b), a, 0, 0
     while cell != b:
-        if lead == 0 and is_wall(land, cell + across) and is_wall(land, cell + down):
+        step, lead = step_on_line(between["dx"], between["dy"], lead)
+        if stops_sight(land, cell, 1 << step | behind):
             return False
-        goes_across, goes_down = int(lead >= 0), int(lead <= 0)
-        if _is_screened(land, cell, step_along(right * goes_across, below * goes_down), cell != a):
-            return False
-        cell += across * goes_across + down * goes_down
-        lead += 2 * (dx * goes_down - dy * goes_across)
-        if is_wall(land, cell):
-            return False
+        cell, behind = neighbour(land, cell, step), OPAQUE
     return True
 
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_validator
 
+from affray.rules.census import MAX_SIDE
 from affray.rules.extended import MAX_CONDITIONS
-from affray.rules.slots import MAX_SIDE
 from affray.rules.terms import MAX_ROUNDS, MAX_THINGS
 from affray.scenarios.chase import Chase
 from affray.scenarios.fields import (

@@ -9,11 +9,11 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import AfterValidator, PlainValidator, create_model, model_validator
 from pydantic import Field as Bounds
 
+from affray.rules.census import MAX_SIDE
 from affray.rules.effects import Effect
 from affray.rules.extended import MAX_CONDITIONS
 from affray.rules.fields import Field
 from affray.rules.kinds import kinds_of
-from affray.rules.slots import MAX_SIDE
 from affray.rules.terms import MAX_ROUNDS
 from affray.scenarios.fields import (
     LISTED,

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from affray.rules.slots import MAX_SIDE
+from affray.rules.census import MAX_SIDE
 from affray.rules.terms import SCORED
 from affray.scenarios.fields import (
     BY_KEYWORD,

@@ -29,7 +29,8 @@ def _details(drawing: Map, grounds: tuple[tuple[str, GroundKind], ...]) -> Detai
 def _surveyed(
     drawing: Map, grounds: tuple[tuple[str, GroundKind], ...], top_speed: int, extended: bool
 ) -> dict[str, np.ndarray]:
-    tables = survey(drawing.ground(), drawing.exit_cells(), _details(drawing, grounds), top_speed)
+    details, has_doors = _details(drawing, grounds), bool(drawing.doors)
+    tables = survey(drawing.ground(), drawing.exit_cells(), details, top_speed, has_doors)
     if extended:
         tables |= hang(segments(door.ends() for door in drawing.doors), tables)
         tables["doorways"]["force"] = [door.force for door in drawing.doors]

@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 
 from affray.envs import percentile_v0, raw_v0
 from affray.policies.names import SCRIPTS
+from affray.rules.census import MAX_SIDE
 from affray.rules.observations import BOUND
-from affray.rules.slots import MAX_SIDE
 from affray.rules.terms import MAX_ROUNDS
 from affray.scenarios import AffrayError
 from affray.scenarios.maps import MAX_MAP

@@ -5,6 +5,7 @@ is timed unless the driver returns its own seconds.
 """
 
 import copy
+import itertools
 import random
 import time
 from collections.abc import Callable
@@ -170,6 +171,12 @@ def repeat(job: Callable[[], object]) -> Driver:
 
 def loading(name: str) -> Driver:
     return repeat(lambda: Arena(BUNDLED / f"{name}.toml"))
+
+
+def surveying() -> Driver:
+    """Each map is new, or its tables would be remembered."""
+    seeds = itertools.count()
+    return repeat(lambda: Arena(stress.rubble(next(seeds))))
 
 
 def copying(scenario: ScenarioLike, whole_env: bool) -> Driver:

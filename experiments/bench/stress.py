@@ -9,12 +9,14 @@ import numpy as np
 from affray.scenarios import Scenario, load
 
 
-def _mirrored(name: str, ground: dict[str, Any], members: list[Any], zone: Any) -> Scenario:
+def _mirrored(
+    name: str, ground: dict[str, Any], members: list[Any], zone: Any, ruleset: str = "raw"
+) -> Scenario:
     sides = [
         {"name": "party", "zone": zone, "members": members},
         {"name": "foes", "mirror": "left-right"},
     ]
-    return Scenario(ruleset="raw", name=name, max_rounds=200, map=ground, sides=sides)
+    return Scenario(ruleset=ruleset, name=name, max_rounds=200, map=ground, sides=sides)
 
 
 @functools.cache
@@ -27,6 +29,29 @@ def legion() -> Scenario:
         {"count": 1500, "creature": "archer", "zone": [[55, 0], [79, 255]]},
     ]
     return _mirrored("legion", {"rows": rows}, members, None)
+
+
+@functools.cache
+def army(count: int) -> Scenario:
+    """`battlefield` with so many a side and walls at random, for its ten busiest rounds."""
+    height = int((13 * count) ** 0.5)
+    shape, shares = (height, height // 2), [0.96, 0.01, 0.03]
+    half = np.random.default_rng(0).choice([".", "o", "#"], shape, p=shares)
+    members = [
+        {"count": count * 9 // 10, "one_of": ["gunhand", "sharpshooter", "bruiser", "brawler"]},
+        {"count": count // 10, "creature": "doctor"},
+    ]
+    ground = {"rows": ["".join(row) + "".join(row[::-1]) for row in half]}
+    zone = [[0, 0], [height // 2 - 5, height - 1]]
+    return _mirrored("army", ground, members, zone, "percentile").replace(max_rounds=10)
+
+
+def rubble(seed: int) -> Scenario:
+    """The map that is slowest to load: 512 x 512, with a fifth of it walled at random."""
+    cells = np.random.default_rng(seed).choice([".", "#"], (512, 512), p=[0.8, 0.2])
+    cells[0, 0] = cells[0, -1] = "."
+    ground = {"rows": ["".join(row) for row in cells]}
+    return _mirrored("rubble", ground, [{"creature": "gunhand", "at": [0, 0]}], None, "percentile")
 
 
 @functools.cache

@@ -103,6 +103,15 @@ CASES = [
     Case("simulate shootout", partial(fights, "shootout", "tactician", 10_000), "fights/s"),
     Case("simulate horde", partial(fights, "horde", "tactician", 10), "fights/s"),
     *_opted_in(),
+    Case(
+        "simulate percentile 5,000", lambda: drivers.rounds(stress.army(5000), None, 1), "rounds/s"
+    ),
+    Case(
+        "simulate percentile 500",
+        lambda: drivers.rounds(stress.army(500), None, 2),
+        "rounds/s",
+        "simulate percentile 5,000",
+    ),
     *_awkward(),
     Case("threads: vector, one", partial(vector, "skirmish", 1024)),
     Case(
@@ -123,6 +132,7 @@ CASES = [
     Case("solve troll-v2", partial(_command, "solve", "troll-v2"), "s"),
     Case("tactics rout", partial(_command, "tactics", "rout"), "s", cores=2),
     Case("load skirmish", partial(drivers.loading, "skirmish"), "loads/s"),
+    Case("load 512 x 512", drivers.surveying, "s", cores=2),
     Case("copy a fight", partial(drivers.copying, "skirmish", False), "copies/s"),
     Case("copy an env", partial(drivers.copying, "skirmish", True), "copies/s"),
     Case("start-up: --help", partial(_command, "--help"), "s"),

@@ -26,8 +26,13 @@ def consider(fight: Fight, action: int, value: float) -> None:
     mind = fight.mind
     place = 0 if value > mind["best"] + _EVEN else mind["listed"]
     fight.shortlist[place] = action
-    mind["listed"] = place + int(value >= mind["best"] - _EVEN)
+    mind["listed"] = place + int(is_in_the_running(fight, value))
     mind["best"] = max(mind["best"], value)
+
+
+@inlined
+def is_in_the_running(fight: Fight, value: float) -> bool:
+    return value >= fight.mind["best"] - _EVEN
 
 
 @inlined

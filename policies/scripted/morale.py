@@ -7,10 +7,12 @@ from affray.policies.scripted.stakes import active_worth, share_expected
 from affray.policies.scripted.teamwork import covers_a_retreat
 from affray.policies.scripted.wayfinding import could_open_a_way_out
 from affray.rules.actions import chase_limit
+from affray.rules.census import MAX_SIDE
 from affray.rules.fields import PRIZE_UNITS
-from affray.rules.fight import Fight, is_active, members
-from affray.rules.jit import hook, inlined, kernel
+from affray.rules.fight import SQUAD, Fight, in_turns, is_active, members
+from affray.rules.jit import Record, hook, inlined, kernel
 from affray.rules.slots import in_slot
+from affray.rules.streaks import is_current, squad_of
 from affray.rules.terms import NOBODY, Fate
 from affray.rules.terrain import walk
 from affray.rules.ways_out import has_way_out, who_bars_the_way
@@ -41,22 +43,40 @@ def staying_power(fight: Fight, i: int) -> float:
     raise NotImplementedError
 
 
+@inlined
+def _weigh(fight: Fight, some: range, squad: Record) -> None:
+    """Add up their Health and threat, as their own side reckons them and as the other does."""
+    health = threat = seen_health = seen_threat = 0.0
+    for i in some:
+        unit, expected, note = fight.units[i], share_expected(fight, i), fight.notes[i]
+        note["threat"] = lasts = strikes = 0.0
+        fighting = 1.0
+        if is_active(unit):
+            note["threat"] = strikes = threat_of(fight, i) * fitness_to_strike(fight, i)
+            lasts = staying_power(fight, i) * fitness_to_last(fight, i)
+            fighting = 1.0 if unit["band"] == 0 else 0.3
+        elif expected > 0:
+            lasts, strikes = staying_power(fight, i) * expected, threat_of(fight, i) * expected
+        health, seen_health = health + lasts, seen_health + lasts * fighting
+        threat, seen_threat = threat + strikes, seen_threat + strikes * fighting
+    squad["health"][0], squad["health"][1] = health, seen_health
+    squad["threat"][0], squad["threat"][1] = threat, seen_threat
+    squad["weighed"] = fight.work["streak"]
+
+
 @kernel
 def might_ratio(fight: Fight, side: int) -> float:
     """Lanchester's square law: Health times damage, ours over theirs. Notes each one's threat."""
     ours = theirs = 0.0
     for whose in range(2):
         health = threat = 0.0
-        for i in members(fight, whose):
-            unit, expected = fight.units[i], share_expected(fight, i)
-            if is_active(unit):
-                fight.notes[i]["threat"] = threat_of(fight, i) * fitness_to_strike(fight, i)
-                fighting = 1.0 if unit["band"] == 0 or whose == side else 0.3
-                health += staying_power(fight, i) * fitness_to_last(fight, i) * fighting
-                threat += fight.notes[i]["threat"] * fighting
-            elif expected > 0:
-                health += staying_power(fight, i) * expected
-                threat += threat_of(fight, i) * expected
+        team, size = members(fight, whose), SQUAD if in_turns(fight) else MAX_SIDE
+        for leader in range(team.start, team.stop, size):
+            squad = squad_of(fight, whose, leader)
+            if not is_current(fight, squad["weighed"]):
+                _weigh(fight, range(leader, min(leader + size, team.stop)), squad)
+            health += squad["health"][whose ^ side]
+            threat += squad["threat"][whose ^ side]
         if whose == side:
             ours = health * threat
         else:

@@ -19,7 +19,7 @@ from affray.rules.actions import (
 from affray.rules.doors import DoorState, door_options, hinges_at, refit
 from affray.rules.effects import Effect, card_of
 from affray.rules.extended import ExtendedFight, extension
-from affray.rules.fight import MAX_ORDERS, Fight, has_body, is_active, members
+from affray.rules.fight import MAX_ORDERS, Fight, has_body, in_turns, is_active, members
 from affray.rules.jit import Record, Term, inlined, kernel
 from affray.rules.kinds import STRIKES, Kind, has
 from affray.rules.legality import can_play, is_legal
@@ -144,7 +144,7 @@ def _hunt_runners(fight: Fight, i: int, shooting: bool) -> int:
                 value = 2 + (1 + runner["band"] / 8) / (1 + fight.notes[j]["chasers"])
                 consider(fight, action_for(fight, Kind.CHASE, k), value)
     action = pick_best(fight, i)
-    if action != NOTHING and fight.actions[action]["kind"] == Kind.CHASE:
+    if action != NOTHING and fight.actions[action]["kind"] == Kind.CHASE and not in_turns(fight):
         fight.notes[target_of(fight, i, action)]["chasers"] += 1
     return action
 

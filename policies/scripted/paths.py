@@ -1,9 +1,10 @@
 """Moves that get somewhere: toward a cell, or toward whichever foe is the shortest walk away."""
 
 from affray.policies.scripted.choosing import NOTHING, consider, pick_best, start_ranking, toss
+from affray.policies.scripted.foe_walks import keep_foe_walks, walk_to_foes
 from affray.rules.actions import move_action, move_goal, options, stride
 from affray.rules.bodies import claim, claimant, new_base, paint_bodies
-from affray.rules.fight import Fight, is_active, members
+from affray.rules.fight import Fight, in_turns, is_active, members
 from affray.rules.jit import inlined, kernel
 from affray.rules.jit.lanes import count_bits, lowest_bit
 from affray.rules.kinds import Kind
@@ -14,6 +15,7 @@ from affray.rules.terms import NOBODY
 from affray.rules.terrain import (
     FAR,
     NEAR,
+    NO_WAY,
     can_step,
     cell_at,
     distance,
@@ -61,7 +63,7 @@ def free_cell(fight: Fight, i: int, dx: int, dy: int) -> int:
 @inlined
 def book(fight: Fight, i: int, action: int) -> int:
     """Keep allies from contesting the cell that this move ends on."""
-    if action > 0:
+    if action > 0 and not in_turns(fight):
         fight.claims[fight.units[i]["cell"]] = 0
         claim(fight, move_goal(fight, i, action), i)
     return action
@@ -115,7 +117,7 @@ def _beeline(fight: Fight, start: int, goal: int) -> int:
 
 
 @kernel
-def _spread_field(fight: Fight, side: int, source: int, wanted: int) -> bool:
+def _spread_field(fight: Fight, side: int, source: int, wanted: int) -> None:
     """Walks from a cell, or else from the nearest foe, spread only as far as has been needed."""
     mind = fight.mind
     if mind["found"] == 0 or mind["source"] != source:
@@ -135,7 +137,14 @@ def _spread_field(fight: Fight, side: int, source: int, wanted: int) -> bool:
                 fight.field[onward], fight.frontier[found] = fight.field[cell] + 1, onward
                 found += 1
     mind["done"], mind["found"] = done, found
-    return fight.field[wanted] >= base
+
+
+@inlined
+def _walk_from(fight: Fight, i: int, cell: int, kept: bool) -> int:
+    if kept:
+        return walk_to_foes(fight, fight.units[i]["side"], cell)
+    walked = fight.field[cell] - fight.mind["field"]
+    return walked if walked >= 0 else NO_WAY
 
 
 @kernel
@@ -147,7 +156,11 @@ def travel(fight: Fight, i: int, goal: int, keep: int, source: int) -> int:
     waypoint = _beeline(fight, start, goal)
     if waypoint != NO_CELL:
         return move_toward(fight, i, waypoint, 0)
-    if not _spread_field(fight, unit["side"], source, start):
+    kept = source == NO_CELL and keep_foe_walks(fight, unit["side"])
+    if not kept:
+        _spread_field(fight, unit["side"], source, start)
+    here = _walk_from(fight, i, start, kept)
+    if here == NO_WAY:
         return NOTHING
     survey_moves(fight, i)
     start_ranking(fight, 0.0)
@@ -155,8 +168,7 @@ def travel(fight: Fight, i: int, goal: int, keep: int, source: int) -> int:
     for dy in range(-steps, steps + 1):
         for dx in range(-steps, steps + 1):
             cell = free_cell(fight, i, dx, dy)
-            if cell != NO_CELL and fight.field[cell] >= fight.mind["field"]:
-                consider(
-                    fight, move_action(fight, dx, dy), float(fight.field[start] - fight.field[cell])
-                )
+            if cell != NO_CELL:
+                gain = here - _walk_from(fight, i, cell, kept)
+                consider(fight, move_action(fight, dx, dy), float(gain))
     return book(fight, i, pick_best(fight, i))

@@ -3,33 +3,30 @@
 from affray.policies.scripted.afflictions import (
     harm_of_dose,
     harm_of_venom,
-    hazard_at,
     value_of_relief,
 )
 from affray.policies.scripted.choosing import NOTHING, consider, pick_best, start_ranking
 from affray.policies.scripted.fetching import fetch
-from affray.policies.scripted.footing import cover_at
 from affray.policies.scripted.morale import should_run, staying_power
-from affray.policies.scripted.odds import percentile_damage, success, threat_of, volley
-from affray.policies.scripted.paths import (
-    NO_CELL,
-    free_cell,
-    survey_moves,
+from affray.policies.scripted.odds import percentile_damage, success, threat_of
+from affray.policies.scripted.prospects import (
+    damage_from,
+    harm_of_attack,
+    reposition,
+    value_of_harm,
 )
 from affray.policies.scripted.scouting import advance_on_foes, hangs_back, press_on
 from affray.policies.scripted.simple import coward
-from affray.policies.scripted.stakes import THREAT_PER_WORTH, extra_worth
+from affray.policies.scripted.stakes import extra_worth
 from affray.policies.scripted.wayfinding import head_for
 from affray.rules.actions import (
     action_for,
     card_action,
-    move_action,
     options,
     options_against,
-    stride,
     target_of,
 )
-from affray.rules.conditions import armor_bonus, attack_bonus, forbidden
+from affray.rules.conditions import armor_bonus
 from affray.rules.effects import Effect, card_of, card_side, in_blast, is_helpful
 from affray.rules.extended import uses
 from affray.rules.fight import has_body, is_active
@@ -43,18 +40,15 @@ from affray.rules.percentile.modifiers import (
     attack_skill,
     card_skill,
     defence_skill,
-    range_modifier,
 )
 from affray.rules.percentile.observe import pending_damage, pending_skill
 from affray.rules.percentile.sheet import MAX_AIM, dies_at
-from affray.rules.routes import charge_reach
 from affray.rules.slots import in_slot
 from affray.rules.terms import MAX_CARDS, NOBODY
-from affray.rules.terrain import FAR, distance, in_reach, sees, walk
+from affray.rules.terrain import FAR, sees, walk
 from affray.rules.variants import Feature
 
 _MEDIC = 100.0  # for one who is good at it, saving a life comes before any attack
-_CAUTION = 0.15  # how much a cell's danger counts against the attack that it offers
 
 
 @threat_of.register(PercentileFight)
@@ -72,71 +66,6 @@ def _threat(fight: PercentileFight, i: int) -> float:
 def _staying_power(fight: PercentileFight, i: int) -> float:
     unit = fight.units[i]
     return unit["health"] * (1 + unit["armor"] / 4)
-
-
-@inlined
-def _value(fight: PercentileFight, j: int, damage: float) -> float:
-    foe = fight.units[j]
-    fleeing = 1 + THREAT_PER_WORTH * extra_worth(fight, j)
-    threat = fight.notes[j]["threat"] if foe["band"] == 0 else fleeing
-    return threat * damage / (foe["health"] + foe["ward"] + damage)
-
-
-@inlined
-def _harm(fight: PercentileFight, i: int, kind: int, skill: int, j: int) -> float:
-    """Of a whole Attack action, with what the weapon inflicts."""
-    damage, venom = volley(fight, i, kind, skill, j), harm_of_venom(fight, i, kind, j)
-    return max(damage + success(skill) * venom, 0.0) if venom else damage
-
-
-@inlined
-def _damage_from(fight: PercentileFight, i: int, cell: int, j: int, target_cell: int) -> float:
-    """What i could expect to do to j, if they stood on these cells."""
-    unit, damage = fight.units[i], 0.0
-    bonus, barred = attack_bonus(fight, i), forbidden(fight, i)
-    if in_reach(fight, cell, target_cell) and not has(barred, Kind.ATTACK):
-        damage = _harm(fight, i, Kind.ATTACK, unit["melee_skill"] + bonus, j)
-    if is_loaded(unit) and sees(fight, cell, target_cell) and not has(barred, Kind.SHOOT):
-        skill = unit["ranged_skill"] + range_modifier(unit, distance(fight, cell, target_cell))
-        skill += bonus - cover_at(fight, target_cell)
-        damage = max(damage, _harm(fight, i, Kind.SHOOT, skill, j))
-    return damage
-
-
-@kernel
-def appraise(fight: PercentileFight, i: int, cell: int, attacking: bool) -> float:
-    """The best attack from a cell, less what standing there invites."""
-    best = danger = 0.0
-    for k in range(fight.setup["slots"]):
-        j = in_slot(fight, i, 1 - fight.units[i]["side"], k)
-        if j == NOBODY or not is_active(fight.units[j]) or fight.units[j]["band"]:
-            continue
-        foe = fight.units[j]
-        if attacking:
-            best = max(best, _value(fight, j, _damage_from(fight, i, cell, j, foe["cell"])))
-        harm = _damage_from(fight, j, foe["cell"], i, cell)
-        if walk(fight, cell, foe["cell"]) <= charge_reach(foe["speed"]):
-            harm = max(harm, 0.5 * fight.notes[j]["threat"])
-        danger += _value(fight, i, harm)
-    if attacking and best == 0:
-        return -1e6
-    hazard = hazard_at(fight, i, cell)
-    return best - _CAUTION * danger - (_value(fight, i, hazard) if hazard else 0.0)
-
-
-@kernel
-def _reposition(fight: PercentileFight, i: int, attacking: bool) -> int:
-    """A move to a better cell than this one, if there is one."""
-    survey_moves(fight, i)
-    start_ranking(fight, appraise(fight, i, fight.units[i]["cell"], attacking))
-    steps = stride(fight, i)
-    for dy in range(-steps, steps + 1):
-        for dx in range(-steps, steps + 1):
-            cell = free_cell(fight, i, dx, dy)
-            if cell != NO_CELL:
-                value = appraise(fight, i, cell, attacking) - 1e-4 * (dx * dx + dy * dy)
-                consider(fight, move_action(fight, dx, dy), value)
-    return pick_best(fight, i)
 
 
 @inlined
@@ -162,7 +91,7 @@ def _value_of_card(fight: PercentileFight, i: int, c: int, j: int) -> float:
         room = amount - target["ward"]
         if card["effect"] == Effect.HEAL:
             room = float(target["max_health"] - target["health"])
-        gain = chance * 0.7 * _value(fight, j, amount) if room >= amount else 0.0
+        gain = chance * 0.7 * value_of_harm(fight, j, amount) if room >= amount else 0.0
         return gain + chance * value_of_relief(fight, card, j)
     skill, value = attack_skill(fight, i, Kind.CARD, c, j), 0.0
     for side in range(2):
@@ -171,7 +100,7 @@ def _value_of_card(fight: PercentileFight, i: int, c: int, j: int) -> float:
             if other == NOBODY or not is_active(fight.units[other]):
                 continue
             if other == j or in_blast(fight, card, target["cell"], fight.units[other]["cell"]):
-                harm = _value(fight, other, _harm_of_card(fight, card, skill, other))
+                harm = value_of_harm(fight, other, _harm_of_card(fight, card, skill, other))
                 value += -2 * harm if side == unit["side"] else harm
     return value
 
@@ -186,7 +115,7 @@ def _offer_actions(fight: PercentileFight, i: int, kinds: int) -> None:
             for kind in (Kind.ATTACK, Kind.SHOOT):
                 if has(fit, kind):
                     skill = attack_skill(fight, i, kind, 0, j)
-                    value = _value(fight, j, _harm(fight, i, kind, skill, j))
+                    value = value_of_harm(fight, j, harm_of_attack(fight, i, kind, skill, j))
                     consider(fight, action_for(fight, kind, k), value)
         j = in_slot(fight, i, unit["side"], k)
         if j != NOBODY and has(kinds & options_against(fight, i, j), Kind.AID):
@@ -260,7 +189,7 @@ def percentile_tactician(fight: PercentileFight, i: int, ratio: float) -> int:
     if has(kinds, Kind.CHASE):
         action = _give_chase(fight, i)
     if action == NOTHING and unit["acted"]:
-        action = _reposition(fight, i, False) if moves else NOTHING
+        action = reposition(fight, i, False) if moves else NOTHING
         return max(press_on(fight, i) if action == NOTHING and not stays else action, 0)
     if action == NOTHING and len(fight.things):
         action = fetch(fight, i, True)
@@ -277,7 +206,7 @@ def percentile_tactician(fight: PercentileFight, i: int, ratio: float) -> int:
     shoots = action != NOTHING and fight.actions[action]["kind"] == Kind.SHOOT
     stalking = fight.sides[1 - unit["side"]]["unaware"] == 1 and shoots
     if moves and not stalking and not unit["aiming"]:
-        move = _reposition(fight, i, True)
+        move = reposition(fight, i, True)
         # Attacking from here keeps the move for taking cover afterwards.
         if move != NOTHING and (action == NOTHING or fight.mind["best"] > 1.1 * value):
             return move
@@ -310,6 +239,7 @@ def worth_defending(fight: PercentileFight, i: int) -> bool:
     damage = max(pending_damage(fight) - unit["armor"] - armor_bonus(fight, i), 0.0)
     venom = max(harm_of_venom(fight, attacker, kind, i), 0.0) if has(STRIKES, kind) else 0.0
     harm = success(pending_skill(fight)) * (damage + venom)
-    saved = success(skill) * _value(fight, i, harm)
-    reply = _damage_from(fight, i, unit["cell"], attacker, fight.units[attacker]["cell"])
-    return 1.5 * saved > _value(fight, attacker, max(reply, 0.5 * fight.notes[i]["threat"]))
+    saved = success(skill) * value_of_harm(fight, i, harm)
+    there = fight.units[attacker]["cell"]
+    reply = damage_from(fight, i, unit["cell"], attacker, there, sees(fight, unit["cell"], there))
+    return 1.5 * saved > value_of_harm(fight, attacker, max(reply, 0.5 * fight.notes[i]["threat"]))

@@ -64,7 +64,7 @@ def _defend(fight: PercentileFight, i: int, script: int, ratio: float) -> int:
 def _size_up(fight: Fight, side: int, script: int) -> tuple[float, bool]:
     """Start from clean notes. Returns the ratio of might, and whether its runners are clear."""
     fight.mind["painted"] = fight.mind["found"] = 0
-    if script != Script.AGGRESSIVE and script != Script.RANDOM:
+    if script != Script.AGGRESSIVE and script != Script.RANDOM and not in_turns(fight):
         clear(fight.notes)
     ratio = might_ratio(fight, side) if script >= Script.TACTICIAN else 1.0
     if script >= Script.TACTICIAN:

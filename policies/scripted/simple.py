@@ -20,7 +20,7 @@ from affray.rules.actions import (
     stride,
     target_of,
 )
-from affray.rules.fight import Fight, is_active
+from affray.rules.fight import Fight, in_turns, is_active
 from affray.rules.jit import inlined, kernel
 from affray.rules.kinds import STRIKES, Kind, has
 from affray.rules.legality import find_targets, next_target, write_mask
@@ -101,7 +101,7 @@ def focus(fight: Fight, i: int) -> int:
     """Attack the weakest foe that the side's earlier attacks are not already likely to drop."""
     action = _fight(fight, i, True)
     kind = fight.actions[action]["kind"]
-    if has(STRIKES, kind):
+    if has(STRIKES, kind) and not in_turns(fight):
         j = target_of(fight, i, action)
         fight.notes[j]["planned"] += expected_damage(fight, i, kind, j)
     return action

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from affray.policies.scripted.percentile_tactics import appraise
+from affray.policies.scripted.prospects import appraise
 from affray.policies.search.bandits import open_bandit, uniform
 from affray.policies.search.rollouts import ask_the_tactician
 from affray.policies.search.tree import Tree

@@ -10,6 +10,7 @@ import numpy as np
 
 from affray.rules import play
 from affray.rules.bodies import claim, claimant, paint_bodies
+from affray.rules.census import track
 from affray.rules.conditions import count_down
 from affray.rules.dice import Stream, pick, scramble, seed_streams
 from affray.rules.endings import set_fate
@@ -20,7 +21,6 @@ from affray.rules.jit import Record, copy, entry, hook, inlined, kernel, nth, pa
 from affray.rules.percentile import PercentileFight
 from affray.rules.raw import RawFight
 from affray.rules.routes import ANYWHERE, UNLIMITED, flood
-from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Fate
 from affray.rules.terrain import NO_WAY
 

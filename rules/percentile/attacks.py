@@ -14,6 +14,7 @@ from affray.rules.percentile.legal import counts_shots, is_loaded
 from affray.rules.percentile.modifiers import attack_skill, card_skill, defence_skill
 from affray.rules.percentile.sheet import PercentileFight, damage_bonus
 from affray.rules.percentile.wounds import heal, wound
+from affray.rules.streaks import note_change
 from affray.rules.terms import NOBODY
 
 
@@ -133,6 +134,7 @@ def resolve_attack(fight: PercentileFight, defence: int) -> None:
         _use_weapon(fight, i, kind, j, defence)
     fight.units[j]["attackers"] += 1
     startle(fight, fight.units[j])
+    note_change(fight, i)
 
 
 @kernel

@@ -16,6 +16,7 @@ from affray.rules.bands import (
     vanish,
 )
 from affray.rules.bodies import paint_bodies
+from affray.rules.census import track
 from affray.rules.endings import set_fate
 from affray.rules.events import Event, emit
 from affray.rules.extended import uses
@@ -26,7 +27,6 @@ from affray.rules.percentile.holds import end_aim, stop_running
 from affray.rules.percentile.ladder import Check, Degree, roll_skill, succeeds
 from affray.rules.percentile.sheet import Band, PercentileFight, Skill
 from affray.rules.routes import way_is_open
-from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Fate
 from affray.rules.terrain import FAR, NEAR, are_joined, distance, walk
 from affray.rules.variants import Feature
@@ -63,6 +63,8 @@ def first_band(fight: PercentileFight, i: int) -> int:
     for j in members(fight, 1 - fight.units[i]["side"]):
         if is_active(fight.units[j]):
             band = min(band, max(_band_on_grid(fight, i, j), fight.units[j]["band"]))
+            if band <= Band.CLOSE:
+                break
     return max(band, Band.CLOSE)
 
 
@@ -128,11 +130,15 @@ def chase(fight: PercentileFight, i: int, j: int) -> None:
 
 
 @inlined
-def _chaser_at(fight: PercentileFight, place: int, i: int) -> int:
-    j = fight.order[place]
-    return (
-        j if j != NOBODY and fight.units[j]["chasing"] and fight.units[j]["quarry"] == i else NOBODY
-    )
+def _list_chasers(fight: PercentileFight) -> None:
+    """Each runner's are in initiative order, which settles who catches it."""
+    for i in range(len(fight.units)):
+        fight.pursuits[i]["first_chaser"] = NOBODY
+    for place in range(len(fight.order) - 1, -1, -1):
+        j = fight.order[place]
+        if j != NOBODY and fight.units[j]["chasing"] and fight.units[j]["quarry"] != NOBODY:
+            pursuit = fight.pursuits[fight.units[j]["quarry"]]
+            fight.pursuits[j]["next_chaser"], pursuit["first_chaser"] = pursuit["first_chaser"], j
 
 
 @kernel
@@ -162,14 +168,14 @@ def _run_unchased(fight: PercentileFight, i: int) -> None:
 def _contest_band(fight: PercentileFight, i: int) -> int:
     """Returns the chaser who did best."""
     chasers, own, best, closest = 0, int(Degree.CRITICAL), int(Degree.MALFUNCTION), NOBODY
-    for place in range(len(fight.order)):  # in initiative order, which settles who catches it
-        j = _chaser_at(fight, place, i)
-        if j != NOBODY:
-            own = own if chasers else _roll_chase(fight, i, i)
-            chasers, degree = chasers + 1, _roll_chase(fight, i, j)
-            fight.units[j]["hazard"] = degree == Degree.FUMBLE
-            if degree < best:
-                best, closest = degree, j
+    j = fight.pursuits[i]["first_chaser"]
+    while j != NOBODY:
+        own = own if chasers else _roll_chase(fight, i, i)
+        chasers, degree = chasers + 1, _roll_chase(fight, i, j)
+        fight.units[j]["hazard"] = degree == Degree.FUMBLE
+        if degree < best:
+            best, closest = degree, j
+        j = fight.pursuits[j]["next_chaser"]
     if chasers == 0:
         _run_unchased(fight, i)
     elif not succeeds(own):
@@ -185,10 +191,10 @@ def _contest_band(fight: PercentileFight, i: int) -> int:
 def _run_one_round(fight: PercentileFight, i: int) -> None:
     runner, forks = fight.units[i], uses(fight, Feature.ROUTES)
     closest = NOBODY if forks and runner["bolted"] else _contest_band(fight, i)
-    for place in range(len(fight.order) if forks else 0):
-        j = _chaser_at(fight, place, i)
-        if j != NOBODY:
-            follow(fight, j, i)
+    j = fight.pursuits[i]["first_chaser"] if forks else NOBODY
+    while j != NOBODY:
+        follow(fight, j, i)
+        j = fight.pursuits[j]["next_chaser"]
     if is_clear(fight, node_of(fight, i)):
         set_fate(fight, i, Fate.ESCAPED)
     elif runner["band"] == Band.ENGAGED:
@@ -198,6 +204,7 @@ def _run_one_round(fight: PercentileFight, i: int) -> None:
 
 @kernel
 def run_chases(fight: PercentileFight) -> None:
+    _list_chasers(fight)
     for place in range(len(fight.order)):
         i = fight.order[place]
         if i != NOBODY and fight.units[i]["running"]:

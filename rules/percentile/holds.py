@@ -1,6 +1,7 @@
 """What a combatant keeps up from turn to turn, an aim, a grapple or a run, and what breaks it."""
 
 from affray.rules.bodies import paint_bodies
+from affray.rules.census import next_to_aim_at, track
 from affray.rules.events import Event, emit
 from affray.rules.fight import members
 from affray.rules.fog import in_sight
@@ -8,7 +9,6 @@ from affray.rules.jit import Record, inlined, kernel
 from affray.rules.percentile.ladder import Check, roll_skill, succeeds
 from affray.rules.percentile.modifiers import aim_bonus
 from affray.rules.percentile.sheet import MAX_AIM, PercentileFight
-from affray.rules.slots import track
 from affray.rules.terms import NOBODY
 from affray.rules.ways_out import return_to_grid
 
@@ -23,6 +23,7 @@ def take_aim(fight: PercentileFight, i: int, j: int) -> None:
     unit = fight.units[i]
     unit["aiming"] = min(unit["aiming"] + 1, MAX_AIM) if unit["aim"] == j else 1
     unit["aim"], unit["moved"] = j, 1
+    track(fight, i)
     emit(fight, Event.AIMED, i, j, (aim_bonus(unit, j),))
 
 
@@ -36,8 +37,11 @@ def lose_sight(fight: PercentileFight, i: int, j: int) -> None:
 def lose_sight_of(fight: PercentileFight, j: int) -> None:
     """Called when j has moved."""
     end_aim(fight.units[j])
-    for i in members(fight, 1 - fight.units[j]["side"]):
+    foes = members(fight, 1 - fight.units[j]["side"])
+    i = next_to_aim_at(fight, j, foes.start, foes.stop)
+    while i != NOBODY:
         lose_sight(fight, i, j)
+        i = next_to_aim_at(fight, j, i + 1, foes.stop)
 
 
 @inlined

@@ -110,7 +110,8 @@ def _options_against(fight: PercentileFight, i: int, j: int) -> int:
     if other["side"] == unit["side"]:
         needs_aid = (other["bleeding"] == 1) & (other["tended"] == 0)
         return when(near & needs_aid & (unit["aid"] > 0), Kind.AID)
-    holdable, seen = is_active(other) & (other["grappled"] == 0), in_sight(fight, i, j)
+    holdable = is_active(other) & (other["grappled"] == 0)
+    seen = unit["range"] > 0 and in_sight(fight, i, j)
     joined = are_joined(fight, unit["cell"], other["cell"])
     kinds = (
         when(near & (attack_skill(fight, i, Kind.ATTACK, 0, j) > 0), Kind.ATTACK)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from affray.rules.bands import Run, band_graph
+from affray.rules.census import MAX_SIDE
 from affray.rules.extended import ExtendedFight, burden_scales
 from affray.rules.fields import (
     MAX_WARD,
@@ -19,7 +20,6 @@ from affray.rules.fields import (
 )
 from affray.rules.fight import Fight, rating_at, ready
 from affray.rules.jit import Record, Term, inlined, record, scratch, state, table
-from affray.rules.slots import MAX_SIDE
 from affray.rules.terms import MAX_ROUNDS, Fate
 
 TOP_SPEED = 6  # the longest move action
@@ -111,6 +111,9 @@ UNIT = unit_record(FIELDS)
 _DEX = position(UNIT, "dex")
 # `turn` is a place in `order`. The rest is the attack that is waiting for a defence.
 TURN = record("turn attacker kind detail target")
+PURSUIT = record("first_chaser next_chaser")
+PROSPECT = record("action cell", gain=np.float64, danger=np.float64)
+EXCHANGE = record("gain danger", np.float64)
 
 PROMPT = record("my_turn defending disengaged attack_skill attack_damage", np.float32)
 RELATION = record("attacks_me aims_at_me aimed_at grapple pursuit shot_skill", np.float32)
@@ -136,6 +139,15 @@ class PercentileFight(Fight):
     turn = state(TURN)
     roles = table(UNIT, fixed=False)
     victims = scratch(np.int32, lambda sizes: sizes.units)
+    pursuits = scratch(PURSUIT, lambda sizes: sizes.units)
+
+    # For scripted policies.
+    prospects = scratch(PROSPECT, lambda sizes: sizes.actions)
+    range_steps = scratch(np.int32, lambda sizes: 2 * TOP_SPEED + 1)
+    exchanges = scratch(EXCHANGE, lambda sizes: 64)
+    foe_walks = scratch(np.int32, lambda sizes: sizes.crowd and 2 * sizes.cells)  # by side
+    sources = scratch(np.int32, lambda sizes: sizes.crowd)
+    walks_known = scratch(np.int64, lambda sizes: 2)  # by side, in which streak
 
 
 class ExtendedPercentileFight(ExtendedFight, PercentileFight):

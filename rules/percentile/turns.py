@@ -1,9 +1,9 @@
 """Initiative, turns and who is asked next. A turn is one move and one action, in either order."""
 
-from affray.rules.actions import detail_of, options, stride, target_of
+from affray.rules.actions import detail_of, move_count, options, options_against, stride, target_of
 from affray.rules.awareness import keep_watch, wake_the_startled
 from affray.rules.bands import close_routes
-from affray.rules.bodies import paint_around
+from affray.rules.census import paint_around, take_census, track
 from affray.rules.compulsions import action_taken
 from affray.rules.conditions import take_stock
 from affray.rules.dice import line_up
@@ -12,8 +12,8 @@ from affray.rules.endings import end_if_beaten, next_round
 from affray.rules.events import Event, emit
 from affray.rules.fight import advance, begin, is_active
 from affray.rules.fog import fill_slots, look, unveil, veil, veil_order
-from affray.rules.jit import inlined, kernel
-from affray.rules.kinds import AT_DOORS, TRAVELS, UNAIMED, Kind, has, set_of
+from affray.rules.jit import inlined, kernel, prefetch
+from affray.rules.kinds import AT_ALLIES, AT_DOORS, TRAVELS, UNAIMED, Kind, has, set_of
 from affray.rules.legality import find_targets, write_mask
 from affray.rules.percentile.attacks import play_helpful_card, reload, resolve_attack
 from affray.rules.percentile.chase import chase, flee, run_chases
@@ -32,9 +32,10 @@ from affray.rules.percentile.sheet import PercentileFight, dex_rating
 from affray.rules.percentile.wounds import bleed, give_aid
 from affray.rules.reinforcements import bring_reinforcements
 from affray.rules.routes import destination
-from affray.rules.slots import bring_into_view, track
+from affray.rules.slots import bring_into_view, slots_of
+from affray.rules.streaks import note_change
 from affray.rules.terms import NOBODY, Fate, Phase
-from affray.rules.terrain import surcharge, walk
+from affray.rules.terrain import STRIDE, surcharge, walk
 from affray.rules.things import pick_up
 from affray.rules.upkeep import run_upkeep
 
@@ -44,6 +45,8 @@ _ONLY_IN_THE_MASK = set_of(Kind.MOVE, Kind.CARD)
 @kernel
 def _open_round(fight: PercentileFight) -> None:
     bring_reinforcements(fight)
+    for side in range(2):
+        take_census(fight, side)
     n = 0
     for i in range(len(fight.units)):
         unit = fight.units[i]
@@ -65,12 +68,27 @@ def _open_round(fight: PercentileFight) -> None:
 
 
 @inlined
-def ask(fight: PercentileFight, i: int, phase: int) -> None:
+def _turn_to(fight: PercentileFight, i: int, phase: int) -> None:
     head, unit = fight.head, fight.units[i]
     head["phase"], head["decider"], head["asked"] = phase, i, 1 << unit["side"]
+
+
+@inlined
+def _fetch_early(fight: PercentileFight, i: int) -> None:
+    """A crowd outgrows the cache. This is what i is about to need, and who is next."""
+    here, moves = fight.cells[fight.units[i]["cell"]], move_count(fight)
+    prefetch(fight.ways, here["origin"], STRIDE)
+    prefetch(fight.moves, here["window"] * moves, moves)
+    prefetch(fight.units, fight.order[min(fight.turn["turn"] + 1, len(fight.order) - 1)], 1)
+
+
+@inlined
+def ask(fight: PercentileFight, i: int, phase: int) -> None:
+    _turn_to(fight, i, phase)
     take_stock(fight)
     look(fight)
     if len(fight.nearest):
+        _fetch_early(fight, i)
         fill_slots(fight, i)
         if phase == Phase.DEFEND:
             bring_into_view(fight, i, fight.turn["attacker"])
@@ -91,7 +109,11 @@ def _has_a_choice(fight: PercentileFight, i: int) -> bool:
     kinds = options(fight, i)
     if kinds == 0 or kinds & UNAIMED:
         return kinds != 0
-    if find_targets(fight, i, kinds):
+    foes = slots_of(fight, i, 1 - fight.units[i]["side"])
+    for k in range(len(foes)):
+        if foes[k] != NOBODY and options_against(fight, i, foes[k]) & kinds:
+            return True
+    if kinds & AT_ALLIES and find_targets(fight, i, kinds):
         return True
     if not kinds & _ONLY_IN_THE_MASK and not (has(kinds, Kind.TAKE) and len(fight.things)):
         return False
@@ -126,9 +148,13 @@ def _find_next_decision(fight: PercentileFight) -> None:
         place = fight.turn["turn"]
         i = fight.order[place] if place < len(fight.order) else NOBODY
         if i != NOBODY:
-            if fight.units[i]["to_act"]:
+            unit = fight.units[i]
+            # With an opt-in rule, to be asked is also to take stock and to look.
+            if unit["to_act"] and unit["moved"] & unit["acted"] and not fight.setup["features"]:
+                _turn_to(fight, i, Phase.TURN)
+            elif unit["to_act"]:
                 ask(fight, i, Phase.TURN)
-                fight.units[i]["engaged"] = is_engaged(fight, i)
+                unit["engaged"] = is_engaged(fight, i)
                 veil(fight, i)
                 chooses = _has_a_choice(fight, i)
                 unveil(fight)
@@ -174,6 +200,7 @@ def _move(fight: PercentileFight, i: int, goal: int) -> None:
 def _spend_action(fight: PercentileFight, i: int, kind: int) -> None:
     unit = fight.units[i]
     unit["acted"], unit["moved"], unit["paces"] = 1, unit["moved"] | int(unit["paces"] > 0), 0
+    note_change(fight, i)
     let_go(fight, i, False)
     if kind != Kind.AIM and kind != Kind.SHOOT:
         end_aim(fight.units[i])

@@ -12,6 +12,7 @@ from affray.rules.jit import Record, inlined, kernel
 from affray.rules.percentile.holds import end_aim, let_go, stop_running
 from affray.rules.percentile.ladder import Check, Degree, roll_skill, succeeds
 from affray.rules.percentile.sheet import ExtendedPercentileFight, PercentileFight, dies_at
+from affray.rules.streaks import note_change
 from affray.rules.terms import NOBODY, Fate
 from affray.rules.upkeep import settle_health
 from affray.rules.ways_out import find_room
@@ -53,6 +54,7 @@ def wound(fight: PercentileFight, i: int, j: int, damage: int, critical: bool) -
     absorbed = absorb(unit, through)
     dealt = through - absorbed
     change_health(unit, -dealt)
+    note_change(fight, j)
     emit(fight, Event.WOUNDED, i, j, (damage, armor, absorbed, dealt, unit["health"]))
     if dealt == 0:
         return
@@ -103,6 +105,7 @@ def heal(fight: PercentileFight, i: int, j: int, amount: int) -> None:
     unit = fight.units[j]
     before = unit["health"]
     change_health(unit, amount)
+    note_change(fight, j)
     emit(fight, Event.HEALED, i, j, (unit["health"] - before, unit["health"], unit["bleeding"]))
     _rally(fight, j)
 

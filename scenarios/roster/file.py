@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from affray.rules.census import MAX_SIDE
 from affray.rules.errors import AffrayError
-from affray.rules.slots import MAX_SIDE
 from affray.scenarios.fields import keyword
 from affray.scenarios.roster import tables
 from affray.scenarios.roster.cells import CONDITION_KEYS, CellError, value_of

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, PlainValidator, WrapValidator, create_model
 from pydantic import Field as Bounds
 
+from affray.rules.census import MAX_SIDE
 from affray.rules.doors import DoorState
 from affray.rules.extended import MAX_CONDITIONS
 from affray.rules.fields import Field
 from affray.rules.percentile import PercentileFight
 from affray.rules.percentile.sheet import MAX_RATING
 from affray.rules.raw import RawFight
-from affray.rules.slots import MAX_SIDE
 from affray.rules.terms import MAX_CARDS, MAX_ROUNDS
 from affray.scenarios.doors import MAX_DOORS
 from affray.scenarios.fields import (

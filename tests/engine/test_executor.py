@@ -14,7 +14,7 @@ from distributed import Client, LocalCluster
 
 from affray.engine import checkpoints, digests, executor
 from affray.engine import cluster as clusters
-from affray.engine.chunks import Batch
+from affray.engine.chunks import Batch, stop_signal
 from affray.engine.executor import Executor
 from affray.experiments.simulate import simulate
 from affray.experiments.sweep import sweep
@@ -89,7 +89,7 @@ def test_a_chunk_is_played_in_slices_and_dropped_once_the_run_stops(monkeypatch)
     batch, real = Batch(new_match(Arena("duel"), "focus"), 0, 500), executor.play_chunk
     stopped, played = threading.Event(), []
     for sliced, whole in zip(
-        executor._play_in_slices(batch, 7, 300, stopped), real(batch, 7, 300), strict=True
+        executor._play_in_slices(batch, 7, 300), real(batch, 7, 300), strict=True
     ):
         assert (sliced == whole).all()
 
@@ -99,9 +99,22 @@ def test_a_chunk_is_played_in_slices_and_dropped_once_the_run_stops(monkeypatch)
         return real(*job)
 
     monkeypatch.setattr(executor, "play_chunk", stop_after_one)
-    with pytest.raises(CancelledError):
-        executor._play_in_slices(batch, 0, 500, stopped)
+    with stop_signal.set(stopped), pytest.raises(CancelledError):
+        executor._play_in_slices(batch, 0, 500)
     assert played == [1]
+
+
+def test_one_long_fight_hears_that_the_run_has_stopped():
+    def play(rounds):
+        stalemate = load("brawl").replace(max_rounds=rounds, rules={"actions": ["move"]})
+        return Batch(new_match(Arena(stalemate), "random"), 0, 1).play(0, 1).outcomes["rounds"]
+
+    assert play(10_000) == [10_000]
+    (stopped := threading.Event()).set()
+    with stop_signal.set(stopped):
+        assert play(10) == [10]
+        with pytest.raises(CancelledError):
+            play(10_000)
 
 
 def test_a_checkpoint_is_not_reused_for_another_scenario_policy_or_seed(tmp_path):

@@ -12,6 +12,7 @@ from affray.policies.players import new_match, player_of, players_for
 from affray.policies.search import Search
 from affray.policies.search.guesses import GUESSES, guesses_at
 from affray.rules import play
+from affray.rules.census import track
 from affray.rules.conditions import give
 from affray.rules.dice import Stream
 from affray.rules.doors import DoorState, refit
@@ -20,7 +21,6 @@ from affray.rules.fight import ready
 from affray.rules.fog import fill_slots, is_watched, look, sightings_of, viewer_of
 from affray.rules.jit import nth
 from affray.rules.scores import reckon
-from affray.rules.slots import track
 from affray.rules.terms import NOBODY, Fate
 from affray.scenarios import Arena, Scenario
 from affray.scenarios.snapshot import Snapshot

@@ -6,7 +6,8 @@ import pytest
 
 from affray.policies.names import SCRIPTS
 from affray.policies.players import player_of
-from affray.rules.bodies import claimant, paint_around
+from affray.rules.bodies import claimant
+from affray.rules.census import paint_around
 from affray.rules.endings import set_fate
 from affray.rules.slots import all_look_around, in_slot, look_around
 from affray.rules.terms import NOBODY, Fate

@@ -7,7 +7,10 @@ from fractions import Fraction
 import networkx as nx
 import pytest
 
+from affray.experiments.simulate import simulate
+from affray.rules import survey
 from affray.rules.terrain import NEAR, distance, in_reach, sees, walk
+from affray.scenarios import Arena, terrain
 from tests.rules.raw.kit import at, fight
 
 HALF = Fraction(1, 2)
@@ -115,3 +118,19 @@ def test_a_detour_that_leaves_the_window_is_too_long_to_count():
     land = Land(["." * 30, "#" * 29 + ".", "." * 30])
     walks = [land.ask(walk, (x, 0), (x, 2)) for x in (29, 24, 23, 0)]
     assert [min(steps, NEAR + 1) for steps in walks] == [2, 12, NEAR + 1, NEAR + 1]
+
+
+@pytest.mark.compiled
+def test_a_vast_map_plays_the_same_without_the_tables_that_it_has_no_room_for(monkeypatch):
+    def play():
+        terrain._surveyed.cache_clear()
+        tables = Arena("shootout").tables
+        return simulate("shootout", 200, seed=0), len(tables["homeward"]), len(tables["far_sight"])
+
+    usual, *sizes = play()
+    monkeypatch.setattr(survey, "_VAST", 0)
+    monkeypatch.setattr(survey, "_SMALL", 20)
+    vast = play()
+    terrain._surveyed.cache_clear()
+    assert min(sizes) > 1
+    assert vast == (usual, 1, 0)
