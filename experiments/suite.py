@@ -21,6 +21,8 @@ SOLVABLE = [
     "alley-v1",
     "backroom-v1",
 ]
+# Solvable too, but a minute each, so `affray suite` and `affray evaluate` leave them out.
+MILLIONS = ["sanctum-v1", "sanctum-heldout-v1"]
 TRAINING = ["pillars-v1", "hoard-v1", "retreat-v1", "mist-v1", "blackout-v1"]
 HELD_OUT = [name.replace("-v", "-heldout-v") for name in TRAINING]
 LARGE = [name for pair in zip(TRAINING, HELD_OUT, strict=True) for name in pair]

@@ -38,7 +38,7 @@ def solve(
     loaded, failures = Inputs(scenario).scenario, Failures()
     check_outputs({SOLUTION: out})
     with exploring() as advance:
-        game = Game(loaded, advance, MAX_HELD if out else MAX_STATES)
+        game = Game(loaded, advance, MAX_HELD if out else MAX_STATES, symmetry=not out)
     with console.progress("Solving", 1) as advance_by:
         solution = game.solve(advance_by)
     if out:

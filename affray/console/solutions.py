@@ -35,8 +35,9 @@ def _signed(value: float, digits: int = 6) -> str:
 
 def show_solution(solution: Solution, saved: object) -> None:
     first, second = solution.opening
+    merged = ", up to symmetry" * (solution.symmetries > 1)
     say(
-        f"{solution.scenario}: {solution.states:,} states.",
+        f"{solution.scenario}: {solution.states:,} states{merged}.",
         f"Value for {first}: {_signed(solution.value)}",
     )
     if solution.values_by_first_to_declare:

@@ -18,16 +18,21 @@ from affray.experiments.solver.expanding import (
     Stop,
     expand,
 )
-from affray.experiments.solver.graph import ENTRY, NODE, PIECE, Graph
+from affray.experiments.solver.frames import Frames
+from affray.experiments.solver.graph import ENTRY, NODE, Graph
 from affray.experiments.solver.limits import too_large
+from affray.experiments.solver.patterns import Patterns
 from affray.experiments.solver.pools import Pool, reserve
 from affray.policies.joint import new_menus
 from affray.rules import dice
-from affray.rules.positions import position_of
+from affray.rules.raw.symmetry import Symmetry
 from affray.scenarios import Arena
 
 _JOB = 60_000  # branches that a thread plays between looks at the limits, and at Ctrl-C
 _MOST_NODES = 2048  # in a job
+_EDGES = 200_000  # that are linked between such looks
+_SLICE = 1 << 15  # nodes that are matched to patterns at once
+_MOST_KEPT = 1 << 28  # bytes of patterns, beyond which they are dropped
 _MOST_BYTES = 1 << 27  # that a job may find
 _MOST_THREADS = 6  # one thread files what the others find, and can keep up with no more
 _SLACK = 1.5  # early positions have the most actions, so they overstate the mean
@@ -71,83 +76,118 @@ class _Worker:
 
 
 class _Explorer:
-    def __init__(self, arena: Arena, max_states: int) -> None:
+    def __init__(self, arena: Arena, max_states: int, symmetries: list[Symmetry]) -> None:
         self._arena, self._max_states, fight = arena, max_states, arena.new_fight()
-        self._menus = new_menus(fight)
-        self._key_words = -(-len(position_of(fight)) // (2 * PIECE))  # each names two pieces
-        self._words = 2 * PIECE * self._key_words
-        self._pieces, self._keys, self._templates = Pool(), Pool(), Pool()
+        self._menus, self._frames = new_menus(fight), Frames(fight, symmetries)
+        self._keys, self._templates = Pool(), Pool()
         self._nodes, self._successors = np.zeros(64, NODE), np.zeros(64, np.int32)
-        self._listed = self._expanded = self._branches = self._entries = self._matrices = 0
-        self._idle = [_Worker(arena, self._words)]
-        set_up = self._idle[0].run(np.zeros((1, 0), np.int64)).found
-        self._set_up = self._file(set_up, np.zeros(1, NODE), 1)
+        self._listed = self._expanded = self._matrices = 0
+        self._played = self._entries = self._branches = 0  # of the patterns
+        self._idle = [_Worker(arena, self._frames.words)]
+        self._patterns = Patterns(self._frames, self._templates)
+        self._patterns.file(self._idle[0].run(np.zeros((1, 0), np.int64)).found, 1)
+        none = np.zeros((1, 2 * self._frames.key_words), np.int32)
+        self._set_up = np.zeros(1, NODE)
+        # The starts stay as they are drawn, so that an opening names the right members and cells.
+        self._link(self._set_up, self._patterns.records[:1], none, 1, merged=False)
+        self._patterns = Patterns(self._frames, self._templates)
 
-    def _positions(self, nodes: np.ndarray) -> np.ndarray:
-        keys = self._keys.rows(self._key_words)[nodes].view(np.int32)
-        return self._pieces.rows(PIECE)[keys].reshape(len(nodes), -1)
-
-    def _file(self, found: Findings, parents: np.ndarray, number: int) -> np.ndarray:
-        """Make nodes of the new successors. Returns the parents' records, filled in."""
-        counts, matrices, known = found.counts[0], found.matrices[: len(parents)], self._keys.count
-        successors = found.successors[: counts["successors"]]
-        pieces = self._pieces.add_rows(found.positions[: len(successors)].reshape(-1, PIECE))
-        nodes = self._keys.add_rows(pieces.view(np.int64).reshape(-1, self._key_words))
+    def _link(
+        self,
+        parents: np.ndarray,
+        patterns: np.ndarray,
+        spare: np.ndarray,
+        number: int,
+        merged: bool = True,
+    ) -> None:
+        """Make nodes of the new successors, and fill in the parents' records."""
+        keys, later = self._patterns.successors(patterns, spare, merged)
+        known, nodes = self._keys.count, self._keys.add_rows(keys.view(np.int64))
         reserve(self._nodes, self._keys.count)
         new = np.flatnonzero(nodes >= known)
-        self._nodes["earliest"][nodes[new]] = number + successors["later"][new]
-        self._nodes["timeout"][nodes[new]] = successors["timeout"][new]
-        templates = self._templates.add(
-            found.entries[: counts["entries"]].view(np.int64), np.r_[0, 2 * matrices["entries"]]
-        )
-        parents["rows"], parents["columns"] = matrices["rows"], matrices["columns"]
-        parents["first_entry"] = self._templates.starts[templates] // 2
-        parents["successors"] = np.diff(matrices["listed"], prepend=0)
-        parents["first_successor"] = self._listed + matrices["listed"] - parents["successors"]
-        first, self._listed = self._listed, self._listed + int(counts["listed"])
+        self._nodes["earliest"][nodes[new]] = number + later[new]
+        self._nodes["timeout"][nodes[new]] = self._frames.records["timeout"][keys[new, 0]]
+        for name in ("rows", "columns", "successors", "first_entry"):
+            parents[name] = patterns[name]
+        lengths = patterns["successors"]
+        parents["first_successor"] = self._listed + lengths.cumsum() - lengths
+        first, self._listed = self._listed, self._listed + len(nodes)
         reserve(self._successors, self._listed)
-        edges = 2 * nodes + successors["later"]
-        self._successors[first : self._listed] = edges[found.listed[: counts["listed"]]]
-        return parents
+        self._successors[first : self._listed] = 2 * nodes + later
 
     def _check_size(self, number: int, branching: float) -> None:
         """`branching` is how many new states each of the latest led to."""
         arena, nodes, expanded = self._arena, self._keys.count, self._expanded
         rounds_left = arena.scenario.max_rounds - number
         coming = (nodes - expanded) * branching / _SLACK**2 if rounds_left else 0.0
-        wide = self._entries > limits.WIDE * expanded
+        played = self._played
+        wide = self._entries > limits.WIDE * played and limits.SHARED * played > expanded
         most = min(self._max_states, limits.WIDE_STATES) if wide else self._max_states
         if nodes + coming > most:
             kind = " with so many actions" * (most < self._max_states)
             too_large(arena, f"it is heading past the limit of {most:,} states{kind}")
         # Each position found so far will probably cost what those already expanded did.
         scale = max(nodes / expanded / _SLACK, 1.0)
-        kept = self._pieces, self._keys, self._templates, self._nodes, self._successors
+        kept = self._frames, self._keys, self._templates, self._nodes, self._successors
         branches = limits.WIDE_BRANCHES if wide else limits.MAX_BRANCHES_IN_ALL
         if (
             sum(part.nbytes for part in kept) > limits.MAX_GRAPH_BYTES
             or scale * self._branches > branches
             or (wide and scale * self._entries > limits.WIDE_ENTRIES)
         ):
-            each = self._branches // expanded
+            each = self._branches // played
             too_large(arena, f"it has at least {nodes:,} states, with about {each:,} outcomes each")
         if number > 1 and self._matrices > limits.MAX_MATRICES:
             too_large(arena, f"it has at least {nodes:,} states, in each of too many rounds")
 
-    def _done(
-        self, wave: np.ndarray, pool: ThreadPoolExecutor, window: int
-    ) -> Iterator[tuple[np.ndarray, Findings]]:
-        """The wave's jobs, in order."""
-        running: deque[tuple[np.ndarray, Future[_Worker]]] = deque()
-        while len(wave) or running:
-            while len(wave) and len(running) < (window if self._expanded else 1):
-                size = min(1 + _JOB * self._expanded // (self._branches + 1), _MOST_NODES)
-                worker = self._idle.pop() if self._idle else _Worker(self._arena, self._words)
-                nodes, wave = wave[:size], wave[size:]
-                running.append((nodes, pool.submit(worker.run, self._positions(nodes))))
-            nodes, future = running.popleft()
-            yield nodes, future.result().found
-            self._idle.append(future.result())
+    def _play(self, needs: np.ndarray, pool: ThreadPoolExecutor, window: int) -> Iterator[slice]:
+        """Play and file the new patterns, and give each run of nodes that then has its own.
+
+        `needs` is how many patterns there must be for each node and those before it.
+        """
+        running: deque[tuple[slice, int, Future[_Worker] | None]] = deque()
+        start, given = 0, self._patterns.filed
+        while start < len(needs) or running:
+            while start < len(needs) and len(running) < (window if self._played else 1):
+                size = min(1 + _JOB * self._played // (self._branches + 1), _MOST_NODES)
+                most = 1 + _EDGES * self._expanded // (self._listed + 1)
+                end = min(int(needs.searchsorted(given + size, "right")), start + most)
+                count, future = max(int(needs[end - 1]) - given, 0), None
+                if count:
+                    idle = self._idle
+                    worker = idle.pop() if idle else _Worker(self._arena, self._frames.words)
+                    future = pool.submit(worker.run, self._patterns.positions(given, given + count))
+                running.append((slice(start, end), count, future))
+                start, given = end, given + count
+            run, count, future = running.popleft()
+            if future:
+                found = future.result().found
+                self._patterns.file(found, count)
+                self._played += count
+                self._branches += int(found.counts[0]["branches"])
+                self._entries += int(found.counts[0]["entries"])
+                self._idle.append(future.result())
+            yield run
+
+    def _expand(
+        self, wave: np.ndarray, number: int, pool: ThreadPoolExecutor, window: int
+    ) -> Iterator[int]:
+        """Gives how many more nodes are done."""
+        for some in np.split(wave, range(_SLICE, len(wave), _SLICE)):
+            if self._patterns.nbytes > _MOST_KEPT:
+                self._patterns = Patterns(self._frames, self._templates)
+            keys = self._keys.rows(self._frames.key_words)[some].view(np.int32)
+            spare = self._frames.spare_health(keys)
+            numbers = self._patterns.number(keys - spare)
+            for run in self._play(np.maximum.accumulate(numbers) + 1, pool, window):
+                known, parents = self._keys.count, self._nodes[some[run]]
+                patterns = self._patterns.records[numbers[run]]
+                self._link(parents, patterns, spare[run], number)
+                self._nodes[some[run]] = parents
+                self._expanded += len(parents)
+                self._matrices += len(parents) * (self._arena.scenario.max_rounds + 1 - number)
+                self._check_size(number, (self._keys.count - known) / len(parents))
+                yield len(parents)
 
     def explore(self, progress: Progress) -> Graph:
         threads, rounds = min(all_cores(), _MOST_THREADS), self._arena.scenario.max_rounds
@@ -158,22 +198,14 @@ class _Explorer:
                 while cursor < self._keys.count:
                     earliest = self._nodes["earliest"][cursor : self._keys.count]
                     wave, cursor = cursor + np.flatnonzero(earliest == number), self._keys.count
-                    for nodes, found in self._done(wave, pool, threads + 1):
-                        known = self._keys.count
-                        parents = self._file(found, self._nodes[nodes], number)
-                        self._nodes[nodes] = parents
-                        self._expanded += len(nodes)
-                        self._branches += int(found.counts[0]["branches"])
-                        self._entries += int(found.counts[0]["entries"])
-                        self._matrices += len(nodes) * (rounds + 1 - number)
-                        self._check_size(number, (self._keys.count - known) / len(nodes))
+                    for done in self._expand(wave, number, pool, threads + 1) if len(wave) else ():
                         if progress:
-                            progress(len(nodes))
+                            progress(done)
                 if self._expanded == self._keys.count:
                     break
         return Graph(
-            pieces=self._pieces.rows(PIECE),
-            keys=self._keys.rows(self._key_words).view(np.int32),
+            *self._frames.tables(),
+            keys=self._keys.rows(self._frames.key_words).view(np.int32),
             nodes=self._nodes[: self._keys.count],
             entries=self._templates.words[: self._templates.size].view(ENTRY),
             successors=self._successors[: self._listed],
@@ -182,6 +214,8 @@ class _Explorer:
         )
 
 
-def build_graph(arena: Arena, progress: Progress, max_states: int) -> Graph:
+def build_graph(
+    arena: Arena, progress: Progress, max_states: int, symmetries: list[Symmetry]
+) -> Graph:
     """`progress` is told how many more states have been expanded."""
-    return _Explorer(arena, max_states).explore(progress)
+    return _Explorer(arena, max_states, symmetries).explore(progress)

@@ -14,7 +14,13 @@ from affray.experiments.solver.arrays import Arrays, transitions
 from affray.experiments.solver.exploring import build_graph
 from affray.experiments.solver.graph import first_actions, positions_in
 from affray.experiments.solver.induction import Induction, Visit
-from affray.experiments.solver.limits import MAX_HELD, MAX_STATES, Unsolvable, check_solvable
+from affray.experiments.solver.limits import (
+    MAX_CELLS_IN_ARRAYS,
+    MAX_HELD,
+    MAX_STATES,
+    Unsolvable,
+    check_solvable,
+)
 from affray.experiments.solver.matrix import solve_with_scipy
 from affray.experiments.solver.results import Exploit, Response, Solution, State
 from affray.experiments.solver.strategies import enter, prefer_attacks, tabulator_for
@@ -26,21 +32,33 @@ from affray.policies.names import PolicyLike, name_of, resolve, sides_played
 from affray.policies.players import new_match
 from affray.policies.trained import Champion, Trained
 from affray.rules.errors import AffrayError
+from affray.rules.raw.symmetry import symmetries
 from affray.scenarios import Arena, ScenarioLike
 from affray.viewer.phrases import Phrases
 
+_SHRINK = "Use less Health or fewer rounds, or list fewer kinds under [rules] actions."
 _ORDERS = Play.FIRST_DECLARES_FIRST, Play.SECOND_DECLARES_FIRST
 
 
 class Game:
-    """Building one explores every state, or raises `Unsolvable`."""
+    """Building one explores every state, or raises `Unsolvable`.
+
+    With `symmetry`, positions that are images of each other are one state. A policy can tell them
+    apart, so if there are any such, the game gives values and arrays but nothing about policies.
+    """
 
     def __init__(
-        self, scenario: ScenarioLike, progress: Progress = None, max_states: int = MAX_STATES
+        self,
+        scenario: ScenarioLike,
+        progress: Progress = None,
+        max_states: int = MAX_STATES,
+        symmetry: bool = False,
     ):
         self.arena = Arena(scenario)
         check_solvable(self.arena)
-        self._graph = build_graph(self.arena, progress, max_states)
+        group = symmetries(self.arena.new_fight())[: None if symmetry else 1]
+        self._graph = build_graph(self.arena, progress, max_states, group)
+        self.symmetries = len(group)
         self._max_states, self._values = max_states, dict[Play, float]()
         self._induction = Induction(self.arena, self._graph)
         self.states, self.rounds = len(self._induction.nodes), len(self._induction.rounds)
@@ -63,7 +81,7 @@ class Game:
             return None
         if scenario.rules.declare == "open":
             rules = scenario.rules.model_dump(exclude_unset=True) | {"declare": "blind"}
-            blind = Game(scenario.replace(rules=rules), max_states=self._max_states)
+            blind = Game(scenario.replace(rules=rules), None, self._max_states, symmetry=True)
             return blind.values_by_first_to_declare
         return dict(zip(self.arena.sides, map(self._value, _ORDERS), strict=True))
 
@@ -95,6 +113,7 @@ class Game:
             scenario=scenario.name,
             value=self.value,
             states=self.states,
+            symmetries=self.symmetries,
             guessing_gap=self.guessing_gap,
             values_by_first_to_declare=self.values_by_first_to_declare,
             starts=len(induction.starts),
@@ -106,16 +125,23 @@ class Game:
         if self.states > MAX_HELD:
             raise Unsolvable(
                 f"{self.arena.scenario.name} has {self.states:,} states",
-                f", and policies and arrays are kept for up to {MAX_HELD:,}. Use less Health or"
-                " fewer rounds, or list fewer kinds under [rules] actions.",
+                f", and policies and arrays are kept for up to {MAX_HELD:,}. {_SHRINK}",
             )
+
+    def _check_playable(self) -> None:
+        if self.symmetries > 1:
+            raise Unsolvable(
+                f"This game of {self.arena.scenario.name} merges states that are alike",
+                ", which a policy can tell apart. Build it without `symmetry`.",
+            )
+        self._check_held()
 
     def _prefer_attacks(self, sweep: Sweep, nodes: np.ndarray, number: int) -> None:
         fight, rounds = self.arena.new_fight(), self.arena.scenario.max_rounds
         prefer_attacks(fight, self._graph, sweep, nodes, number, rounds)
 
     def _equilibrium(self) -> csr_array:
-        self._check_held()
+        self._check_playable()
         rounds: list[csr_array] = []
 
         def keep(sweep: Sweep, number: int) -> None:
@@ -154,7 +180,7 @@ class Game:
         return opening
 
     def _follow(self, policies: Mapping[int, PolicyLike]) -> dict[int, Visit]:
-        self._check_held()
+        self._check_playable()
         return self._induction.forward(
             {side: tabulator_for(self.arena, self._graph, side, p) for side, p in policies.items()}
         )
@@ -217,6 +243,11 @@ class Game:
     @functools.cached_property
     def arrays(self) -> Arrays:
         self._check_held()
+        if (cells := self._induction.cells) > MAX_CELLS_IN_ARRAYS:
+            raise Unsolvable(
+                f"{self.arena.scenario.name} has {cells:,} pairs of joint actions",
+                f", and arrays are made for up to {MAX_CELLS_IN_ARRAYS:,}. {_SHRINK}",
+            )
         return Arrays.of(self._induction)
 
     @functools.cached_property
@@ -284,6 +315,7 @@ class Game:
 
         It plays evenly in a state where a side's weights are all 0.
         """
+        self._check_playable()
         sizes = np.diff(first_actions(self._graph))
         weights, shape = csr_array(weights, dtype=float), (self.rounds, int(sizes.sum()))
         if weights.shape != shape or not (np.isfinite(weights.data) & (weights.data >= 0)).all():

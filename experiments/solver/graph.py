@@ -2,7 +2,8 @@
 
 A node is a position. It lists its distinct successors, each as `2 * node`, plus 1 if that is in the
 next round. Its template gives the odds of each, and is shared by all the nodes that differ only in
-what those successors are. A position is kept as the numbers of its pieces, which are shared too.
+what those successors are. A position is kept as each combatant's Health and a frame, which is all
+the rest. Frames are shared too, and so are their pieces.
 
 A template has an entry for each cell of the payoff matrix, row by row, then one more, then an entry
 for each edge. A cell's `link` is where its edges start, and its `number` sums what the fights that
@@ -31,7 +32,8 @@ ENTRY = record("link", np.int64, number=np.float64)
 
 class Graph(NamedTuple):
     pieces: np.ndarray
-    keys: np.ndarray  # by node, its pieces
+    frames: np.ndarray  # by frame, its pieces
+    keys: np.ndarray  # by node, its frame and then each Health
     nodes: np.ndarray
     entries: np.ndarray
     successors: np.ndarray
@@ -43,7 +45,9 @@ class Graph(NamedTuple):
 def load(fight: Fight, graph: Graph, n: int) -> None:
     position = position_of(fight)
     for k in range(len(position)):
-        position[k] = graph.pieces[graph.keys[n, k // PIECE], k % PIECE]
+        position[k] = graph.pieces[graph.frames[graph.keys[n, 0], k // PIECE], k % PIECE]
+    for i in range(len(fight.units)):
+        fight.units[i]["health"] = graph.keys[n, 1 + i]
 
 
 @inlined
@@ -83,13 +87,25 @@ def first_actions(graph: Graph) -> np.ndarray:
     return np.r_[0, np.c_[graph.nodes["rows"], graph.nodes["columns"]].cumsum()]
 
 
-def positions_in(fight: Fight, graph: Graph) -> Fight:
-    """A batch with a fight for each node."""
-    batch = fight.blank(len(graph.nodes))
-    words = batch.block.view(np.int64)[:, -len(position_of(fight)) :]
+def words_of(batch: Fight) -> np.ndarray:
+    """A view of each fight's position."""
+    return batch.block.view(np.int64)[:, -len(position_of(batch.spares(1))) :]
+
+
+def as_fights(fight: Fight, pieces: np.ndarray, frames: np.ndarray, which: np.ndarray) -> Fight:
+    """A batch with a fight for each of these frames."""
+    batch = fight.blank(len(which))
+    words = words_of(batch)
     for piece, start in enumerate(range(0, words.shape[1], PIECE)):
         some = words[:, start : start + PIECE]
-        some[:] = graph.pieces[graph.keys[:, piece], : some.shape[1]]
+        some[:] = pieces[frames[which, piece], : some.shape[1]]
+    return batch
+
+
+def positions_in(fight: Fight, graph: Graph) -> Fight:
+    """A batch with a fight for each node."""
+    batch = as_fights(fight, graph.pieces, graph.frames, graph.keys[:, 0])
+    batch.column("units")["health"] = graph.keys[:, 1 : 1 + len(fight.units)]
     return batch
 
 

@@ -10,10 +10,11 @@ from affray.engine.executor import Progress, all_cores
 from affray.experiments.solver.graph import Graph, find_levels
 from affray.experiments.solver.strategies import Tabulator, enter
 from affray.experiments.solver.sweeps import Sweep
-from affray.experiments.solver.values import Play, evaluate, spread
+from affray.experiments.solver.values import Play, evaluate, evaluate_level, spread
 from affray.rules.positions import round_matters
 from affray.scenarios import Arena
 
+_NEAR = 1 << 14
 _PIECE = 500_000  # cells that a thread values between chances for Ctrl-C
 
 
@@ -42,10 +43,12 @@ class Induction:
         find_levels(graph, self._level, waiting, order)
         upward = np.argsort(self._level, kind="stable")
         self.levels = np.split(upward, np.flatnonzero(np.diff(self._level[upward])) + 1)
-        self.deepest_first = np.concatenate(self.levels[::-1])
+        # Nodes of one template are valued together, but only near ones, which share the cache.
+        near = np.arange(len(self.nodes)) // _NEAR
+        self.deepest_first = np.lexsort((self.nodes["first_entry"], near, -self._level))
         self._earliest = self.nodes["earliest"][self.deepest_first]
-        cells = (self.nodes["rows"] * self.nodes["columns"]).sum()
-        self._piece = 1 + int(_PIECE * len(self.nodes) // (cells + 1))
+        self.cells = int((self.nodes["rows"] * self.nodes["columns"]).sum())
+        self._piece = 1 + int(_PIECE * len(self.nodes) // (self.cells + 1))
         count = graph.set_up[0]["successors"]  # its template is the first, and has one cell
         self.starts, self.start_chances = (
             graph.successors[:count] >> 1,
@@ -111,7 +114,7 @@ class Induction:
         """The nodes of one level do not lead to each other, so threads can share a large one."""
 
         def on_a_thread(piece: np.ndarray) -> int:
-            evaluate(self.graph, sweep.for_a_thread(), piece, play)
+            evaluate_level(self.graph, sweep.for_a_thread(), piece, play)
             return len(piece)
 
         ends = np.flatnonzero(np.diff(self._level[nodes])) + 1
@@ -120,7 +123,7 @@ class Induction:
                 evaluate(self.graph, sweep, level, play)
                 yield len(level)
             else:
-                evaluate(self.graph, sweep, level[:1], play)  # it compiles where Ctrl-C is heard
+                evaluate_level(self.graph, sweep, level[:1], play)  # compile where Ctrl-C is heard
                 yield from pool.map(
                     on_a_thread, np.array_split(level, 1 + len(level) // self._piece)
                 )

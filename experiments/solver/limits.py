@@ -8,12 +8,13 @@ from affray.scenarios import Arena
 
 MAX_STATES = 15_000_000
 MAX_HELD = 2_000_000  # states for which a whole policy is kept, or a policy is asked about
+MAX_CELLS_IN_ARRAYS = 50_000_000
 MAX_GRAPH_BYTES = 5 * 10**9
 MAX_MATRICES = 10**9  # states, each times the rounds that it can come up in
 MAX_BRANCHES_IN_ALL = 2 * 10**9
-# A game is wide if its states average more cells and edges than this. It costs more for each
-# state, so it has lower limits, and is refused in seconds.
-WIDE = 240
+# A game is wide if its patterns average more cells and edges than this, and stand for fewer states
+# than this. It costs more for each state, so it has lower limits, and is refused in seconds.
+WIDE, SHARED = 240, 4
 WIDE_STATES, WIDE_ENTRIES, WIDE_BRANCHES = 1_000_000, 92_000_000, 400_000_000
 
 

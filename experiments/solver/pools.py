@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from affray.rules.jit import entry, part
+from affray.rules.jit import entry, part, prefetch
 
 _MIXER = 0x2545F4914F6CDD1D
+_AHEAD = 16
 
 
 @entry
@@ -19,11 +20,15 @@ def _number(
 ) -> int:
     """A bucket holds half of a run's hash, above its number + 1. Returns the new count."""
     last = len(buckets) - 1
-    for k in range(len(numbers)):
+    for k in range(len(numbers)):  # the hashes come first, so that buckets can be fetched early
         run, mixed = part(given, ends[k], ends[k + 1] - ends[k]), np.int64(0)
         for w in range(len(run)):
             mixed = np.multiply(mixed ^ mixed >> 29 ^ run[w], _MIXER)
-        tag = np.multiply(mixed ^ mixed >> 29, _MIXER) >> 32
+        numbers[k] = np.multiply(mixed ^ mixed >> 29, _MIXER) >> 32
+    for k in range(len(numbers)):
+        ahead = int(numbers[min(k + _AHEAD, len(numbers) - 1)])
+        prefetch(part(buckets, 0, last + 1), ahead & last, 1)
+        run, tag = part(given, ends[k], ends[k + 1] - ends[k]), np.int64(numbers[k])
         bucket, number = tag & last, count
         while buckets[bucket] and number == count:
             other = (buckets[bucket] & 0xFFFFFFFF) - 1

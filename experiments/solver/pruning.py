@@ -7,7 +7,7 @@ from affray.experiments.solver.matrix import solve_matrix
 from affray.experiments.solver.sweeps import Sweep, expected, whole
 from affray.rules.jit import Record, Span, inlined, kernel, part
 
-_EXACT = 1e-10
+EXACT = 1e-10
 
 
 @inlined
@@ -43,10 +43,10 @@ def saddle_point(graph: Graph, sweep: Sweep, n: int) -> float:
     columns = int(node["columns"])
     value = expected(graph, sweep, node, row * columns + column)
     for other in range(columns):
-        if expected(graph, sweep, node, row * columns + other) < value - _EXACT:
+        if expected(graph, sweep, node, row * columns + other) < value - EXACT:
             return np.nan
     for other in range(node["rows"]):
-        if expected(graph, sweep, node, other * columns + column) > value + _EXACT:
+        if expected(graph, sweep, node, other * columns + column) > value + EXACT:
             return np.nan
     return value
 
@@ -81,13 +81,13 @@ def double_oracle(graph: Graph, sweep: Sweep, n: int) -> float:
     in_rows, in_columns = part(sweep.lines, 0, rows), part(sweep.lines, rows, columns)
     row, column = int(sweep.hints[n]["row"]), int(sweep.hints[n]["column"])
     height, width, value, lower, upper = 0, 0, 0.0, -np.inf, np.inf
-    while upper > value + _EXACT or lower < value - _EXACT:
-        if upper > value + _EXACT:
+    while upper > value + EXACT or lower < value - EXACT:
+        if upper > value + EXACT:
             if height == rows:
                 return np.nan
             in_rows[height], height = row, height + 1
             _fill_line(graph, sweep, node, row * columns, 1, columns)
-        if lower < value - _EXACT:
+        if lower < value - EXACT:
             if width == columns:
                 return np.nan
             in_columns[width], width = column, width + 1

@@ -13,11 +13,13 @@ class Solution:
     """`value` is the first side's expected sum of rewards under best play.
 
     `opening` is by side, for the likeliest of the `starts`. Turn order has no guessing gap.
+    Positions that one of the `symmetries` turns into each other count as one of the `states`.
     """
 
     scenario: str
     value: float
     states: int
+    symmetries: int
     guessing_gap: float | None
     values_by_first_to_declare: dict[str, float] | None
     starts: int

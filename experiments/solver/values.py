@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from affray.experiments.solver.bounds import bound
 from affray.experiments.solver.graph import Graph, successors_of, template_of
 from affray.experiments.solver.matrix import solve_matrix, solve_with_scipy
-from affray.experiments.solver.pruning import double_oracle, saddle_point, serialized
+from affray.experiments.solver.pruning import EXACT, double_oracle, saddle_point, serialized
 from affray.experiments.solver.sweeps import Sweep, expected, mix_of, whole
 from affray.rules.jit import Term, entry, kernel
 
@@ -55,10 +56,6 @@ def _value(graph: Graph, sweep: Sweep, n: int, play: int) -> float:
         return _best_response(graph, sweep, n, play)
     if play == Play.BOTH_ARE_FIXED:
         return _as_played(graph, sweep, n)
-    if play == Play.VALUE:
-        value = saddle_point(graph, sweep, n)
-        if not np.isnan(value):
-            return value
     if play != Play.EQUILIBRIUM:
         # The value lies between those of the two orders of declaring, which are often equal.
         lower = upper = 0.0
@@ -82,8 +79,13 @@ def _value(graph: Graph, sweep: Sweep, n: int, play: int) -> float:
 @entry
 def _evaluate(graph: Graph, sweep: Sweep, nodes: np.ndarray, play: int) -> int:
     """Returns how many were done. If not all, the next one's matrix is left in `payoffs`."""
+    pruned = play == Play.VALUE or Play.FIRST_DECLARES_FIRST <= play <= Play.SECOND_DECLARES_FIRST
     for done in range(len(nodes)):
-        value = sweep.values[nodes[done], 0] = _value(graph, sweep, nodes[done], play)
+        # Most have one, which settles any order of declaring for less than a call would cost.
+        value = saddle_point(graph, sweep, nodes[done]) if pruned else np.nan
+        if np.isnan(value):
+            value = _value(graph, sweep, nodes[done], play)
+        sweep.values[nodes[done], 0] = value
         if np.isnan(value):
             return done
     return len(nodes)
@@ -100,6 +102,16 @@ def evaluate(graph: Graph, sweep: Sweep, nodes: np.ndarray, play: Play) -> None:
             matrix = sweep.payoffs[: rows * columns].reshape(rows, columns)
             sweep.values[n, 0], mix_of(sweep, n)[:] = solve_with_scipy(matrix)
         nodes = nodes[done:]
+
+
+def evaluate_level(graph: Graph, sweep: Sweep, nodes: np.ndarray, play: Play) -> None:
+    """`evaluate`, for nodes that do not lead to each other."""
+    if play in (Play.VALUE, Play.FIRST_DECLARES_FIRST, Play.SECOND_DECLARES_FIRST):
+        lower, upper = np.full((2, len(nodes)), np.nan)
+        bound(graph, sweep, nodes, lower, upper)
+        sweep.values[nodes, 0] = upper if play == Play.SECOND_DECLARES_FIRST else lower
+        nodes = nodes[~(upper - lower <= (EXACT if play == Play.VALUE else np.inf))]
+    evaluate(graph, sweep, nodes, play)
 
 
 @entry

@@ -32,6 +32,16 @@ def test_pruning_gives_each_state_the_value_of_its_whole_matrix(name):
     assert solve_with_scipy(state.payoffs)[0] == pytest.approx(state.value, abs=1e-8)
 
 
+@pytest.mark.compiled
+def test_nodes_that_are_valued_together_get_the_values_that_they_would_alone(monkeypatch):
+    found = []
+    for cells in (10**9, 5000):
+        monkeypatch.setattr(induction, "_PIECE", cells)
+        grab = Game("grab-v2")
+        found.append(np.r_[grab.values.ravel(), [*grab.values_by_first_to_declare.values()]])
+    assert np.allclose(*found, rtol=0, atol=1e-9, equal_nan=True)
+
+
 def test_threads_and_the_size_of_their_jobs_change_nothing(monkeypatch):
     usual = solved("open")[0]
     monkeypatch.setattr(exploring, "all_cores", lambda: 3)
@@ -39,7 +49,7 @@ def test_threads_and_the_size_of_their_jobs_change_nothing(monkeypatch):
     monkeypatch.setattr(induction, "_PIECE", 500)
     other = Game(GAMES["open"])
     assert np.array_equal(other.positions()["units"], usual.positions()["units"])
-    assert np.array_equal(other.values, usual.values, equal_nan=True)
+    assert other.values == pytest.approx(usual.values, abs=1e-9, nan_ok=True)
 
 
 def test_progress_counts_every_state_and_then_adds_up_to_one():
@@ -62,6 +72,9 @@ def test_ctrl_c_stops_it_between_jobs():
 def test_each_limit_is_refused_by_name(monkeypatch):
     with pytest.raises(Unsolvable, match="limit of 50 states"):
         Game(PAIR, max_states=50)
+    monkeypatch.setattr(game, "MAX_CELLS_IN_ARRAYS", 70)
+    with pytest.raises(Unsolvable, match="made for up to 70"):
+        _ = Game(PAIR).arrays
     monkeypatch.setattr(game, "MAX_HELD", 50)
     solution = Game(PAIR).solve()
     with pytest.raises(Unsolvable, match="kept for up to 50"):
