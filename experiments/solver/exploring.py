@@ -189,7 +189,7 @@ class _Explorer:
                 self._check_size(number, (self._keys.count - known) / len(parents))
                 yield len(parents)
 
-    def explore(self, progress: Progress) -> Graph:
+    def explore(self, progress: Progress) -> tuple[Graph, bool]:
         threads, rounds = min(all_cores(), _MOST_THREADS), self._arena.scenario.max_rounds
         with ThreadPoolExecutor(threads) as pool:
             start = 0  # of the nodes found in the last round; all before have been expanded
@@ -203,7 +203,7 @@ class _Explorer:
                             progress(done)
                 if self._expanded == self._keys.count:
                     break
-        return Graph(
+        graph = Graph(
             *self._frames.tables(),
             keys=self._keys.rows(self._frames.key_words).view(np.int32),
             nodes=self._nodes[: self._keys.count],
@@ -212,10 +212,11 @@ class _Explorer:
             set_up=self._set_up,
             menus=self._menus,
         )
+        return graph, self._frames.merged
 
 
 def build_graph(
     arena: Arena, progress: Progress, max_states: int, symmetries: list[Symmetry]
-) -> Graph:
-    """`progress` is told how many more states have been expanded."""
+) -> tuple[Graph, bool]:
+    """And whether it merges images. `progress` is told how many more states have been expanded."""
     return _Explorer(arena, max_states, symmetries).explore(progress)

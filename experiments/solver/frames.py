@@ -30,6 +30,13 @@ class Frames:
     def nbytes(self) -> int:
         return self._pieces.nbytes + self._frames.nbytes + self.records.nbytes
 
+    @property
+    def merged(self) -> bool:
+        """Whether any position so far may have been swapped for its image."""
+        ways, first = self.records["ways"], self.records["first"]
+        swaps = (self.orders != self.orders[0]).any(axis=1) @ (1 << np.arange(len(self.orders)))
+        return bool((ways & swaps).any() or (first != np.arange(len(first)))[ways != 0].any())
+
     def tables(self) -> tuple[np.ndarray, np.ndarray]:
         """The pieces, and by frame their numbers. They last until the next `keys_of`."""
         return self._pieces.rows(PIECE), self._frames.rows(self._width).view(np.int32)

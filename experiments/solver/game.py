@@ -57,8 +57,8 @@ class Game:
         self.arena = Arena(scenario)
         check_solvable(self.arena)
         group = symmetries(self.arena.new_fight())[: None if symmetry else 1]
-        self._graph = build_graph(self.arena, progress, max_states, group)
-        self.symmetries = len(group)
+        self._graph, merged = build_graph(self.arena, progress, max_states, group)
+        self.symmetries = len(group) if merged else 1
         self._max_states, self._values = max_states, dict[Play, float]()
         self._induction = Induction(self.arena, self._graph)
         self.states, self.rounds = len(self._induction.nodes), len(self._induction.rounds)

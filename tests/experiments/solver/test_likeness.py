@@ -114,6 +114,7 @@ def test_dropping_the_patterns_changes_nothing(monkeypatch):
 def test_symmetry_leaves_fewer_states_with_the_same_values(name, monkeypatch):
     plain, merged = plainly(ALIKE[name], monkeypatch), Game(ALIKE[name], symmetry=True)
     assert merged.states < 0.7 * plain.states
+    assert merged.symmetries > 1
     assert merged.value == pytest.approx(plain.value, abs=1e-9)
     assert merged.guessing_gap == pytest.approx(plain.guessing_gap, abs=1e-9)
     for rows in zip(plain.values, merged.values, strict=True):
@@ -145,6 +146,12 @@ def test_an_opening_is_that_of_the_real_start():
     fight = scenario(party, [slow([3, 0], 4)], ["...."], rules=only(), max_rounds=1)
     (play,) = Game(fight, symmetry=True).solve().opening["party"]
     assert play["actions"] == {"party_0": "attack:0", "party_1": "hold"}
+
+
+def test_symmetries_that_merge_nothing_do_not_count():
+    game = Game("shield-v1", symmetry=True)  # its map has eight, but nobody can move
+    assert game.symmetries == 1
+    assert game.exploit(game.solve().policy).exploitability < 1e-6
 
 
 def test_a_merged_game_says_nothing_of_policies():
