@@ -8,9 +8,10 @@ import numpy as np
 
 from affray.engine.autoplay import play_on, play_step
 from affray.policies.scripted.choosing import any_legal
+from affray.rules.actions import fetch_window
 from affray.rules.endings import is_over
 from affray.rules.extended import uses
-from affray.rules.fight import Fight, in_turns, is_asked
+from affray.rules.fight import Fight, in_turns, is_active, is_asked, may_be_asked
 from affray.rules.fog import unveil, veil
 from affray.rules.jit import Span, Term, entry, inlined, nth, part, prefetch, record
 from affray.rules.legality import is_legal
@@ -26,7 +27,7 @@ class Work(Term):
     REPORT = 1  # Python has played already
 
 
-_FETCHED = 512  # words of the next fight, which are fetched while this one is played
+_FETCHED = 512  # words of a later fight, which are fetched while this one is played
 # What the env remembers of each row. `done` is kept in a fight's first row.
 ROW = record("shown masked done fresh")
 # What a step says of each row. `rewards` is by side.
@@ -56,6 +57,14 @@ def _play(fight: Fight, rows: Span, actions: Span) -> None:
 
 
 @inlined
+def _fetch_windows(fight: Fight, observing: bool, rows: int) -> None:
+    """The observations drive the tables out of the cache. A crowd fetches its own."""
+    for i in range(0) if len(fight.nearest) else may_be_asked(fight):
+        if is_active(fight.units[i]):
+            fetch_window(fight, i, observing, rows)
+
+
+@inlined
 def _plays_both_sides(fight: Fight) -> bool:
     return in_turns(fight) and fight.outside[0] and fight.outside[len(fight.units) - 1]
 
@@ -75,9 +84,11 @@ def step_fights(
     per_fight, width = memory.shape[1], observations.shape[1]
     for f in range(first, last):
         fight, rows = nth(batch, f), part(memory, f * per_fight, per_fight)
-        prefetch(nth(batch, min(f + 1, last - 1)).words, 0, min(len(fight.words), _FETCHED))
+        prefetch(nth(batch, min(f + 2, last - 1)).words, 0, min(len(fight.words), _FETCHED))
         if work == Work.PLAY:
+            _fetch_windows(nth(batch, min(f + 1, last - 1)), False, 1)
             _play(fight, rows, part(actions, f * per_fight, per_fight))
+            _fetch_windows(fight, True, 6)
         # A fight that is over before anyone outside is asked ends on its first step, not its reset.
         fresh, head = rows[0]["fresh"] == 1, fight.head
         ending = Ending.NONE if fresh else head["ending"]
@@ -107,7 +118,6 @@ def step_fights(
             )
             report["ending"], report["winner"] = ending, head["winner"]
             mask = part(masks, at * len(fight.actions), len(fight.actions))
-            prefetch(part(observations, 0, observations.size), (at + 2) * width, width)
             write_view(fight, i, part(observations, at * width, width), mask)
         unveil(fight)
 

@@ -7,7 +7,7 @@ then the cards. What a scenario opts into comes last.
 import numpy as np
 
 from affray.rules.effects import card_of, is_helpful
-from affray.rules.fight import ACTION, Fight
+from affray.rules.fight import ACTION, Fight, is_active
 from affray.rules.jit import Span, hook, inlined, prefetch
 from affray.rules.kinds import AT_ALLIES, BY_SLOT, KINDS, Kind, has, kinds_of
 from affray.rules.routes import UNLIMITED
@@ -17,8 +17,10 @@ from affray.rules.terrain import (
     CENTRE,
     N_AROUND,
     WINDOW,
+    homeward_of,
     moves_of,
     offsets,
+    ways_of,
 )
 from affray.rules.variants import Feature
 
@@ -39,9 +41,16 @@ def options_against(fight: Fight, i: int, j: int) -> int:
 
 @hook
 @inlined
+def keeps_to_window(fight: Fight, i: int) -> bool:
+    """Whether `options_in_window` gives all that i could do to anyone."""
+    return False
+
+
+@hook
+@inlined
 def options_in_window(fight: Fight, i: int, j: int, ways: Span) -> int:
-    """`options_against`, for a loop that has looked up i's window."""
-    return options_against(fight, i, j)
+    """`options_against` a foe, for a loop that has looked up i's window."""
+    return 0
 
 
 @hook
@@ -153,14 +162,19 @@ def walks_of(fight: Fight, i: int) -> Span:
 
 
 @inlined
+def fetch_window(fight: Fight, i: int, observing: bool, rows: int) -> None:
+    """Start fetching what is read to observe for i, or else to move it, out to so many rows."""
+    cell, first = fight.units[i]["cell"], CENTRE - rows * WINDOW
+    prefetch(walks_of(fight, i), 0, move_count(fight))
+    prefetch(ways_of(fight, cell), first, 2 * rows * WINDOW)
+    if observing:
+        prefetch(fight.around, fight.cells[cell]["window"] * N_AROUND, N_AROUND)
+    else:
+        prefetch(homeward_of(fight, cell), CENTRE - 2 * WINDOW, 4 * WINDOW)
+
+
+@inlined
 def look_ahead(fight: Fight, i: int, observing: bool) -> None:
     """On a large map the tables outgrow the cache, so a loop over a crowd fetches them early."""
-    if i + _AHEAD < len(fight.units) and len(fight.nearest):
-        here = fight.cells[fight.units[i + _AHEAD]["cell"]]
-        nearby = here["origin"] + CENTRE - 3 * WINDOW
-        prefetch(fight.moves, here["window"] * move_count(fight), move_count(fight))
-        prefetch(fight.ways, nearby, 6 * WINDOW)
-        if observing:
-            prefetch(fight.around, here["window"] * N_AROUND, N_AROUND)
-        else:
-            prefetch(fight.homeward, nearby + WINDOW, 4 * WINDOW)
+    if i + _AHEAD < len(fight.units) and len(fight.nearest) and is_active(fight.units[i + _AHEAD]):
+        fetch_window(fight, i + _AHEAD, observing, 3)

@@ -145,6 +145,17 @@ def start_conditions(fight: ExtendedFight) -> None:
 
 
 @inlined
+def _foes_around(fight: ExtendedFight, unit: Record) -> int:
+    """No fewer than stand beside it. It heeds no wall, and shifts inward at the map's edge."""
+    pitch, foes = fight.board["pitch"], 0
+    for dy in range(-1, 2):
+        middle = max(min(unit["cell"] + dy * pitch, len(fight.cells) - 2), 1)
+        for dx in range(-1, 2):
+            foes += int(blocks(fight, middle + dx, unit["side"], False))
+    return foes
+
+
+@kernel
 def _is_flanked(fight: ExtendedFight, unit: Record) -> bool:
     steps, foes = steps_from(fight, unit["cell"]) * int(on_grid(unit)), 0
     for step in range(9):
@@ -237,7 +248,8 @@ def take_stock(fight: ExtendedFight) -> None:
             if held & when[When.FLANKED]:
                 if not painted:
                     paint_bodies(fight)
-                painted, due = True, due | when[When.FLANKED] * int(_is_flanked(fight, unit))
+                painted, flanked = True, _foes_around(fight, unit) >= 2 and _is_flanked(fight, unit)
+                due |= when[When.FLANKED] * int(flanked)
             _update_burden(fight, i, held & due)
 
 

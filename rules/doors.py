@@ -31,6 +31,7 @@ from affray.rules.terrain import (
 
 EDGES = 0b010101010  # the four steps that cross a cell's edge
 _MIXER = 0x2545F4914F6CDD1D
+_NEVER = 1 << 62
 _HELD = 8  # a window that a rule has looked up outlasts the charting of this many others
 
 
@@ -83,26 +84,22 @@ def _chart_anew(fight: ExtendedFight, cell: int, start: int) -> None:
     chart(fight, cell, ways, homeward, part(fight.charts, start + 2 * STRIDE, CHART - 2 * STRIDE))
 
 
-# It seldom runs, so it is kept out of every kernel that looks at a window.
-_chart_anew.largest = 0  # type: ignore[attr-defined]
-
-
 @inlined
-def _find_chart(fight: ExtendedFight, cell: int) -> int:
-    """Where its window is in `charts`, or -1 if no shut door is in it."""
-    return _look_up_chart(fight, cell) if len(fight.shut) else -1
+def _mix(key: int, word: int) -> int:
+    key = np.multiply(key ^ word, _MIXER)
+    return key ^ key >> 32 & 0xFFFFFFFF
 
 
 @kernel
-def _look_up_chart(fight: ExtendedFight, cell: int) -> int:
+def _look_up_chart(fight: ExtendedFight, cell: int) -> None:
     """The oldest chart makes way for a new one, but is retired sooner, since a rule may hold it."""
-    key, changed, words = np.int64(0), 0, len(fight.shut)
+    latest, key, changed, words = fight.latest_charts[cell], 0, 0, len(fight.shut)
+    latest["doors"], latest["expires"], latest["start"] = fight.doors_key["hash"], _NEVER, -1
     for word in range(words):
         shut = fight.shut[word] & fight.doors_near[cell * words + word]
-        key = np.multiply(key ^ shut, _MIXER)
-        key, changed = key ^ key >> 32 & 0xFFFFFFFF, changed | int(shut != 0)
+        key, changed = _mix(key, shut), changed | int(shut != 0)
     if not changed:
-        return -1
+        return
     key, made, room = key ^ cell, fight.atlas["made"], len(fight.charted) // 2
     probe = key & 2 * room - 1
     while fight.charted[probe]["key"] != key and fight.charted[probe]["expires"] > made:
@@ -111,7 +108,23 @@ def _look_up_chart(fight: ExtendedFight, cell: int) -> int:
     if entry["expires"] <= made:
         entry["key"], entry["expires"], fight.atlas["made"] = key, made + room - _HELD, made + 1
         _chart_anew(fight, cell, (made & room - 1) * CHART)
-    return int((entry["expires"] + _HELD & room - 1) * CHART)
+    latest["expires"] = entry["expires"]
+    latest["start"] = (entry["expires"] + _HELD & room - 1) * CHART
+
+
+# These seldom run, so they are kept out of every kernel that looks at a window.
+_look_up_chart.largest = _chart_anew.largest = 0  # type: ignore[attr-defined]
+
+
+@inlined
+def _find_chart(fight: ExtendedFight, cell: int) -> int:
+    """Where its window is in `charts`, or -1 if no shut door is in it."""
+    if not len(fight.shut):
+        return -1
+    latest = fight.latest_charts[cell]
+    if latest["doors"] != fight.doors_key["hash"] or latest["expires"] <= fight.atlas["made"]:
+        _look_up_chart(fight, cell)
+    return int(latest["start"])
 
 
 @ways_of.register(ExtendedFight)
@@ -173,6 +186,9 @@ def refit(fight: ExtendedFight) -> None:
     clear(fight.shut)
     for door in range(len(fight.doors)):
         fight.shut[door >> 6] |= np.int64(fight.doors[door] != 0) << (door & 63)
+    fight.doors_key["hash"] = 0
+    for word in range(len(fight.shut)):
+        fight.doors_key["hash"] = _mix(fight.doors_key["hash"], fight.shut[word])
     for room in range(len(fight.rooms)):
         fight.rooms[room]["joins"], fight.rooms[room]["leads_out"] = room, 0
     for k in range(len(fight.links)):

@@ -8,6 +8,7 @@ import numpy as np
 from affray.rules.fields import PER_POINT
 from affray.rules.fight import SIDE, THING, Fight, Sizes
 from affray.rules.jit import inlined, record, scratch, state, table
+from affray.rules.jit.lanes import LANES
 from affray.rules.kinds import has
 from affray.rules.terms import MAX_SLOTS, SCORED
 from affray.rules.terrain import STRIDE, Detailed
@@ -53,6 +54,8 @@ BURDEN = record(
 ROOM = record("joins leads_out")
 SIGHTING = record("seen cell round fate health role")
 CHARTED = record("key expires", np.int64)
+LATEST_CHART = record("doors expires start", np.int64)
+DOORS_KEY = record("hash", np.int64)
 ATLAS = record("made", np.int64)
 FOG = record("viewer misled doors_differ")
 
@@ -84,6 +87,7 @@ class ExtendedFight(Detailed, Fight):
     surplus = state(np.int32, lambda sizes: 2 * len(SCORED))
     doors = state(np.int8, lambda sizes: sizes.doors)
     shut = state(np.int64, _words)
+    doors_key = state(DOORS_KEY)  # of `shut`
     rooms = state(ROOM, lambda sizes: sizes.rooms)
     sightings = state(SIGHTING, lambda sizes: sizes.viewers * sizes.units)
     things_seen = state(THING, lambda sizes: sizes.viewers * sizes.things)
@@ -112,7 +116,9 @@ class ExtendedFight(Detailed, Fight):
     # Windows that a shut door has changed, and a hash table of them by their cell and those doors.
     charts = scratch(np.uint8, lambda sizes: _charts(sizes) * CHART)
     charted = scratch(CHARTED, lambda sizes: 2 * _charts(sizes))
+    latest_charts = scratch(LATEST_CHART, lambda sizes: sizes.doors and sizes.cells)  # by cell
     atlas = scratch(ATLAS)
+    short_cuts = scratch(np.int32, lambda sizes: LANES * LANES)  # for scripted policies
     company = scratch(np.int16, lambda sizes: 1 + 2 * MAX_SLOTS)
     spotted = scratch(np.bool_, lambda sizes: sizes.viewers and sizes.units)
     fog = scratch(FOG)

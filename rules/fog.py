@@ -10,11 +10,21 @@ from affray.rules.doors import refit
 from affray.rules.endings import is_over
 from affray.rules.extended import ExtendedFight, extension, uses
 from affray.rules.fight import Fight, counts_as, is_active, members, ready
-from affray.rules.jit import Record, Span, clear, copy, hook, inlined, kernel, part
+from affray.rules.jit import Record, Span, clear, copy, hook, inlined, kernel, part, prefetch
 from affray.rules.scores import count_in, credit_damage, known_payoff, payoff, reckon
 from affray.rules.slots import all_look_around, look_around
 from affray.rules.terms import MAX_SLOTS, NOBODY, Fate
-from affray.rules.terrain import NEAR, SEEN, distance, sees, straight_line, way_in, ways_of
+from affray.rules.terrain import (
+    CENTRE,
+    NEAR,
+    SEEN,
+    WINDOW,
+    distance,
+    sees,
+    straight_line,
+    way_in,
+    ways_of,
+)
 from affray.rules.variants import Feature
 
 MAX_FOGGED_SIDE = 100  # sight is checked between every pair
@@ -86,6 +96,9 @@ def _spot(fight: ExtendedFight, viewer: int) -> None:
     eyes = _eyes(fight, viewer)
     others = members(fight, 1 - viewer) if viewer < 2 else range(len(fight.units))
     clear(fight.spotted)
+    for i in eyes if len(fight.doors) else range(0):  # there are too many charts to stay cached
+        if is_active(fight.units[i]):
+            prefetch(ways_of(fight, fight.units[i]["cell"]), CENTRE - 6 * WINDOW, 12 * WINDOW)
     for i in eyes:
         if is_active(fight.units[i]):
             here = fight.units[i]["cell"]

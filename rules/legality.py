@@ -6,6 +6,7 @@ from affray.rules.actions import (
     action_for,
     card_action,
     grasp,
+    keeps_to_window,
     may_play,
     may_step,
     move_action,
@@ -45,17 +46,29 @@ def can_play(fight: Fight, i: int, c: int, j: int) -> bool:
     return in_card_range(fight, unit, c, fight.units[j]) and may_play(fight, i, c, j)
 
 
-@inlined
-def find_targets(fight: Fight, i: int, kinds: int) -> int:
-    """Which of these kinds suit each slot, as a set of targets. It is 0 if none does."""
-    side, ways, found = fight.units[i]["side"], ways_of(fight, fight.units[i]["cell"]), 0
+@kernel
+def _find_any_targets(fight: Fight, i: int, kinds: int) -> int:
+    side, found = fight.units[i]["side"], 0
     foes, allies = slots_of(fight, i, 1 - side), slots_of(fight, i, side)
-    for k in range(len(foes)):  # with no store or branch in it, what concerns i alone is hoisted
-        fit = options_in_window(fight, i, max(foes[k], 0), ways) & -int(foes[k] != NOBODY)
+    for k in range(len(foes)):  # with no branch for a foe, so that what concerns i is hoisted
+        fit = options_against(fight, i, max(foes[k], 0)) & -int(foes[k] != NOBODY)
         if kinds & AT_ALLIES and allies[k] != NOBODY:
             fit |= options_against(fight, i, allies[k])
         found |= int((fit & kinds) >> _FIRST) << 8 * k
     return found
+
+
+@inlined
+def find_targets(fight: Fight, i: int, kinds: int) -> int:
+    """Which of these kinds suit each slot, as a set of targets. It is 0 if none does."""
+    if not keeps_to_window(fight, i):
+        return _find_any_targets(fight, i, kinds)
+    unit, found = fight.units[i], 0
+    foes, ways = slots_of(fight, i, 1 - unit["side"]), ways_of(fight, unit["cell"])
+    for k in range(len(foes) - 1, -1, -1):
+        fit = options_in_window(fight, i, max(foes[k], 0), ways) & -int(foes[k] != NOBODY)
+        found = found << 8 | int(fit >> _FIRST)
+    return found & int(kinds >> _FIRST & _KINDS) * _EACH_SLOT
 
 
 @inlined

@@ -23,6 +23,7 @@ from affray.rules.jit import (
     named,
     names_in,
     part,
+    prefetch,
     record,
     scale,
 )
@@ -49,6 +50,7 @@ N_SITUATION, N_BEARING, N_CARD, N_THING = (
     len(names_in(r)) for r in (SITUATION, BEARING, CARD, THING)
 )
 _BEFORE_EFFECTS = N_CARD - len(EFFECTS)
+_LINE = 16  # floats in a cache line
 _PER_CELL_TWICE = (np.float32(PER_CELL),) * 2
 _WALK_AND_SEEN = np.array(
     [(min(way & FAR, NEAR + 1) * PER_CELL, way >= SEEN) for way in range(256)], np.float32
@@ -148,11 +150,15 @@ def _write_things(fight: Fight, side: int, start: int, out: Span) -> None:
 
 @kernel
 def write_observation(fight: Fight, i: int, out: Span) -> None:
-    """Someone who is out of the fight sees only the situation."""
+    """Someone who is out of the fight sees only the situation.
+
+    It fetches the row after `out` a piece at a time, since so much at once would hold it up.
+    """
     unit, slots, width = fight.units[i], fight.setup["slots"], N_BEARING + len(fight.SCALES)
     side, start = unit["side"], unit["cell"]
     _write_situation(fight, side, out)
     if not has_body(unit):
+        prefetch(out, len(out), len(out))
         clear(part(out, N_SITUATION, len(out) - N_SITUATION))
         return
     write_prompt(fight, i, part(out, N_SITUATION, fight.PROMPT_FEATURES))
@@ -166,6 +172,7 @@ def write_observation(fight: Fight, i: int, out: Span) -> None:
     for foes in range(2):
         listed = slots_of(fight, i, side ^ foes)
         for k in range(slots):
+            prefetch(out, len(out) + at, width - _LINE + 1)
             j = listed[k]
             # To spare a branch, an empty slot is written, and a full one clears what comes later.
             other = fight.units[max(j, 0)]
@@ -173,6 +180,7 @@ def write_observation(fight: Fight, i: int, out: Span) -> None:
             scale(out, at + N_BEARING, other, fight.SCALES)
             clear(part(out, end if (j != NOBODY) & has_body(other) else at, width))
             at += width
+    prefetch(out, len(out) + at, len(out) - at + 2 * _LINE)
     # The blocks that follow leave room for a clear of a fixed size, which needs no library call.
     clear(part(out, at, MAX_SLOTS * fight.RELATION_FEATURES))
     write_relations(fight, i, part(out, at, slots * fight.RELATION_FEATURES))

@@ -14,13 +14,13 @@ from affray.policies.scripted.paths import (
     survey_moves,
     unbook,
 )
+from affray.policies.scripted.rows import across_from, row_of
 from affray.policies.scripted.stakes import extra_worth
 from affray.rules.actions import chase_limit, move_action, move_goal, stride
 from affray.rules.fight import Fight, is_active
-from affray.rules.jit import Record, Span, inlined, kernel
+from affray.rules.jit import Record, inlined, kernel
 from affray.rules.jit.lanes import (
     LANES,
-    Lanes,
     bits,
     greatest,
     lane_numbers,
@@ -33,11 +33,8 @@ from affray.rules.routes import charge_reach, way_is_open
 from affray.rules.slots import in_slot
 from affray.rules.terms import MAX_SLOTS, NOBODY
 from affray.rules.terrain import (
-    CENTRE,
     FAR,
-    NEAR,
     SEEN,
-    WINDOW,
     distance,
     offset,
     walk,
@@ -73,16 +70,6 @@ def _size_up(fight: Fight, i: int, cell: int, foes: int) -> tuple[int, int, int]
 
 
 @inlined
-def _row_of(fight: Fight, ways: Span, dx: int, dy: int) -> Lanes:
-    """A window's entries from this offset rightward. Those that lie outside it mean nothing."""
-    start = CENTRE + dy * WINDOW + dx
-    if start >= 0:
-        return lanes(ways, start)
-    put(fight.ranks, -start, lanes(ways, 0))
-    return lanes(fight.ranks, 0)
-
-
-@inlined
 def _size_up_moves(fight: Fight, i: int, steps: int, foes: int) -> None:
     """`_size_up` for the square around i, by rows. The approach is 0 where i could strike."""
     unit = fight.units[i]
@@ -92,14 +79,10 @@ def _size_up_moves(fight: Fight, i: int, steps: int, foes: int) -> None:
     for k in range(foes):
         foe = fight.units[fight.ties[k]]
         between, ways = offset(fight, foe["cell"], unit["cell"]), ways_of(fight, foe["cell"])
-        if between["distance"] > NEAR + steps:
-            continue
-        left, top = between["dx"] - steps, between["dy"] - steps
-        across = greatest(lane_numbers() + left, 0 - left - lane_numbers())
-        inside, outside = (across <= NEAR) * 0xFF, (across > NEAR) * FAR
-        for dy in range(max(top, -NEAR), min(top + 2 * steps, NEAR) + 1):
-            at, apart = (dy - top) * LANES, greatest(across, abs(dy))
-            ways_there = _row_of(fight, ways, left, dy) & inside | outside
+        dx, top = between["dx"] - steps, between["dy"] - steps
+        for row in range(2 * steps + 1):
+            at, apart = row * LANES, greatest(across_from(dx), abs(top + row))
+            ways_there = row_of(fight, ways, dx, top + row)
             approach = (ways_there & FAR) * (_could_strike(unit, ways_there, apart) == 0)
             danger = _could_strike(foe, ways_there, apart)
             put(fight.approaches, at, least(lanes(fight.approaches, at), approach))
@@ -158,7 +141,6 @@ def advance_with_care(fight: Fight, i: int, move: int) -> int:
     unbook(fight, i, move)
     survey_moves(fight, i)
     start_ranking(fight, -1e9)
-    foes = _list_foes(fight, i)  # the survey may have used `ties`
     too_soon = _is_too_soon(fight, i, ahead, foes)
     hazard = hazard_at(fight, i, move_goal(fight, i, move))
     _size_up_moves(fight, i, steps, foes)

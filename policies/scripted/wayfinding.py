@@ -5,26 +5,32 @@ from affray.policies.scripted.choosing import NOTHING, consider, pick_best, star
 from affray.policies.scripted.footing import shelter_at
 from affray.policies.scripted.odds import chance_to_force
 from affray.policies.scripted.paths import NO_CELL, book, free_cell, survey_moves, travel
+from affray.policies.scripted.rows import row_of
 from affray.rules.actions import action_for, move_action, options, stride
 from affray.rules.bodies import new_base
 from affray.rules.doors import EDGES, hinges_at, options_at
 from affray.rules.extended import ExtendedFight, extension, uses
 from affray.rules.fight import Fight, is_active, members
-from affray.rules.jit import inlined, kernel
-from affray.rules.jit.lanes import lowest_bit
+from affray.rules.jit import inlined, kernel, part
+from affray.rules.jit.lanes import LANES, bits, lane_numbers, lanes, least, lowest_bit, put
 from affray.rules.kinds import Kind, has
-from affray.rules.terms import NOBODY
+from affray.rules.terms import MAX_SLOTS, NOBODY
 from affray.rules.terrain import (
     FAR,
+    NEAR,
     STAY,
+    STRIDE,
     can_step,
+    cell_at,
     could_step,
     distance,
     in_reach,
     neighbour,
+    offset,
     step_if_able,
     surcharge,
     walk,
+    ways_of,
 )
 from affray.rules.variants import Feature
 from affray.rules.ways_out import has_way_out
@@ -93,6 +99,38 @@ def _dearer_neighbours(fight: ExtendedFight, cell: int, cost: int) -> int:
 
 
 @kernel
+def _read_costs(fight: ExtendedFight, i: int, goals: int) -> bool:
+    """Fill the field around i from the goals' windows, unless a shut door might be a short cut."""
+    start, steps = fight.units[i]["cell"], int(max(stride(fight, i), 1))
+    width, least_door = 2 * steps + 1, min(fight.units[i]["speed"], _DEAREST)
+    for row in range(width):
+        walks = by_doors = lane_numbers() * 0 + FAR
+        for k in range(goals):
+            goal = fight.frontier[k]
+            between = offset(fight, goal, start)
+            dx, dy = between["dx"] - steps, between["dy"] - steps + row
+            all_open = part(fight.ways, fight.cells[goal]["origin"], STRIDE)
+            walks = least(walks, row_of(fight, ways_of(fight, goal), dx, dy) & FAR)
+            by_doors = least(by_doors, row_of(fight, all_open, dx, dy) & FAR)
+        put(fight.approaches, row * LANES, walks)
+        put(fight.short_cuts, row * LANES, by_doors + least_door)
+    here, doubts = fight.approaches[steps * LANES + steps], 0
+    for row in range(width):
+        walks = least(lanes(fight.approaches, row * LANES), here)
+        doubts |= bits(lanes(fight.short_cuts, row * LANES) < walks)
+    if here > NEAR or doubts & (1 << width) - 1:
+        return False
+    fight.field[start] = fight.mind["field"] + here
+    for row in range(width):
+        nearer = bits(lanes(fight.approaches, row * LANES) < here) & (1 << width) - 1
+        while nearer:
+            lane, nearer = lowest_bit(nearer), nearer & nearer - 1
+            cell = start + cell_at(fight, lane - steps, row - steps)
+            fight.field[cell] = fight.mind["field"] + fight.approaches[row * LANES + lane]
+    return True
+
+
+@kernel
 def _spread_costs(fight: ExtendedFight, i: int, goal: int) -> bool:
     """Dijkstra's search, out from the goal until it finds i. A cell queues until its cost is up."""
     base, start, waiting = new_base(fight), fight.units[i]["cell"], 0
@@ -107,6 +145,8 @@ def _spread_costs(fight: ExtendedFight, i: int, goal: int) -> bool:
                 waiting = _mark_goal(fight, cell, waiting)
     else:
         waiting = _mark_goal(fight, goal, waiting)
+    if waiting <= MAX_SLOTS and not uses(fight, Feature.GROUND) and _read_costs(fight, i, waiting):
+        return True
     head, due = 0, base
     while waiting and not base <= fight.field[start] <= due:
         for _ in range(waiting):

@@ -14,12 +14,12 @@ _lock = threading.Lock()
 
 @functools.cache
 def _machine() -> Any:
-    """It follows the settings that Numba's own code does."""
+    """It uses the instructions that Numba's own code does."""
     binding.initialize_native_target()  # Numba may not have got so far
     binding.initialize_native_asmprinter()
     cpu, features = numba.config.CPU_NAME, numba.config.CPU_FEATURES
     return binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
-        binding.get_host_cpu_name() if cpu is None else cpu,
+        cpu or "generic",  # if tuned for a Zen, LLVM unrolls short loops up to 32 times
         binding.get_host_cpu_features().flatten() if features is None else features,
         opt=int(numba.config.OPT),
         jit=True,

@@ -5,6 +5,7 @@ import numpy as np
 from affray.rules.actions import (
     chase_limit,
     grasp,
+    keeps_to_window,
     may_play,
     options,
     options_against,
@@ -22,7 +23,7 @@ from affray.rules.kinds import Kind, set_of, when
 from affray.rules.raw.sheet import RawFight
 from affray.rules.routes import charge_reach
 from affray.rules.terms import Phase
-from affray.rules.terrain import FAR, sees_in, way_in, ways_of
+from affray.rules.terrain import FAR, NEAR, sees_in, sees_within, way, way_in
 from affray.rules.ways_out import has_way_out
 
 CHASE_MOVES = 3  # a chaser must be within this many moves of the anchor
@@ -99,21 +100,39 @@ _BY_WALK = np.array(
 )
 
 
-@options_in_window.register(RawFight)
 @inlined
-def _options_in_window(fight: RawFight, i: int, j: int, ways: Span) -> int:
+def _shot_range(unit: Record) -> int:
+    """-1 if it cannot shoot."""
+    return unit["range"] if (unit["range"] > 0) & (unit["disarmed"] == 0) else -1
+
+
+@inlined
+def _fit(fight: RawFight, i: int, j: int, between: int, shoots: bool) -> int:
     """Everything is measured to a runner's anchor."""
-    unit, foe = fight.units[i], fight.units[j]
-    here, there = unit["cell"], foe["cell"]
-    shot_range = unit["range"] * (1 - unit["disarmed"])
-    shoots = sees_in(fight, ways, here, there, shot_range - int(shot_range == 0))
+    unit = fight.units[i]
     by_walk = part(_BY_WALK, (_steps(unit) * _SPEEDS + unit["speed"]) * (FAR + 1), FAR + 1)
-    kinds = by_walk[way_in(fight, ways, here, there) & FAR] | _AT_RANGE * int(shoots)
+    kinds = by_walk[between & FAR] | _AT_RANGE * int(shoots)
     kinds &= ~when(not can_follow(fight, i, j), Kind.CHASE)
-    return kinds & -int(is_active(foe))
+    return kinds & -int(is_active(fight.units[j]))
 
 
 @options_against.register(RawFight)
 @inlined
 def _options_against(fight: RawFight, i: int, j: int) -> int:
-    return _options_in_window(fight, i, j, ways_of(fight, fight.units[i]["cell"]))
+    here, there = fight.units[i]["cell"], fight.units[j]["cell"]
+    shoots = sees_within(fight, here, there, _shot_range(fight.units[i]))
+    return _fit(fight, i, j, way(fight, here, there), shoots)
+
+
+@keeps_to_window.register(RawFight)
+@inlined
+def _keeps_to_window(fight: RawFight, i: int) -> bool:
+    return fight.units[i]["range"] <= NEAR
+
+
+@options_in_window.register(RawFight)
+@inlined
+def _options_in_window(fight: RawFight, i: int, j: int, ways: Span) -> int:
+    here, there = fight.units[i]["cell"], fight.units[j]["cell"]
+    shoots = sees_in(fight, ways, here, there, min(_shot_range(fight.units[i]), NEAR))
+    return _fit(fight, i, j, way_in(fight, ways, here, there), shoots)

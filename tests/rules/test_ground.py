@@ -157,6 +157,7 @@ def test_windows_stay_right_when_there_are_more_than_can_be_kept():
     table = table_on({"size": [3, 3], "doors": doors}, [at(0)], [at(2)])
     fight, random = table.fight, Random(0)
     fight.regrow("charted", 32)  # room for 16 windows
+    fight.latest_charts[:] = 0
     cells = [table.fight.board["pitch"] * y + x for x in range(3) for y in range(3)]
     for _ in range(40):
         fight.doors[:] = [random.random() < 0.9 for _ in doors]
