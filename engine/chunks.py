@@ -3,8 +3,9 @@
 import functools
 import hashlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from threading import Event
@@ -74,6 +75,21 @@ class Batch:
     @property
     def thread_safe(self) -> bool:
         return not self.model and all(p.thread_safe for m in self.matches for p in m.players)
+
+    @functools.cached_property
+    def _idle(self) -> list[Match]:
+        return []
+
+    @contextmanager
+    def borrowed(self) -> Iterator[Match]:
+        """A match to play on. Scripts' are used again, since charts of doors are kept in them."""
+        try:
+            match = self._idle.pop()
+        except IndexError:
+            match = self.match.sibling()
+        yield match
+        if match.scripted:
+            self._idle.append(match)
 
     def blank(self, count: int) -> Results:
         agents = len(self.match.arena.agents)
@@ -176,7 +192,12 @@ def _play_with_pauses(play: Callable[[int, int], int], steps: int) -> None:
 
 def play_runs(batch: Batch, runs: np.ndarray, parties: np.ndarray) -> Results:
     """Each row of `parties` holds a run's veterans, if any, and is left as they come out."""
-    match, seed, results = batch.match.sibling(), np.uint64(batch.seed), batch.blank(len(runs))
+    with batch.borrowed() as match:
+        return _play_runs(batch, match, runs, parties)
+
+
+def _play_runs(batch: Batch, match: Match, runs: np.ndarray, parties: np.ndarray) -> Results:
+    seed, results = np.uint64(batch.seed), batch.blank(len(runs))
     position = np.array([] if batch.position is None else batch.position, np.int64)
     if batch.model:
         for n, run in enumerate(runs.tolist()):
