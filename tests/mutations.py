@@ -42,7 +42,7 @@ MUTATIONS = {
         ("death comes at 1 Health", 'unit["health"] == 0', 'unit["health"] <= 1', "raw/endings"),
         ("the disarmed swing their weapons", 'UNARMED if unit["disarmed"] else ', "",
          "raw/endings"),
-        ("a shove rolls Reflex", "j, Stat.BRAWN, 0)", "j, Stat.REFLEX, 0)", "raw/attacks"),
+        ("a shove rolls Reflex", "kind) else Stat.BRAWN", "kind) else Stat.REFLEX", "raw/attacks"),
         ("a blast catches runners", ' and not plan["outran"]', "", "raw/cards"),
     ],
     "raw/chase.py": [
@@ -53,7 +53,7 @@ MUTATIONS = {
     "raw/legal.py": [
         ("a chase starts from four moves", "CHASE_MOVES = 3", "CHASE_MOVES = 4", "raw/chase"),
         ("the grappled can flee", ' & (unit["grappled"] == 0)', "", "raw/holds"),
-        ("the disarmed can shoot", ' * (1 - unit["disarmed"])', "", "raw/endings"),
+        ("the disarmed can shoot", ' & (unit["disarmed"] == 0)', "", "raw/endings"),
     ],
     "raw/movement.py": [
         ("cells are contested with Brawn", '["reflex"]', '["brawn"]', "raw/movement"),
@@ -165,7 +165,7 @@ MUTATIONS = {
         ("a prize is lost on escape", ' or holder["fate"] == Fate.ESCAPED', "", "scores"),
     ],
     "survey.py": [
-        ("a wall's corner can be cut", "WALL) & (beside(0", "WALL) | (beside(0", "terrain"),
+        ("a wall's corner can be cut", "~across & ~down", "~(across & down)", "terrain"),
     ],
 }
 # fmt: on
