@@ -34,7 +34,7 @@ def _reflections(fight: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     looks = [fight.cells["ground"], fight.cells["to_exit"], spots["kind"]]
     if has(fight.setup["allowed"], Kind.FLEE) or fight.setup["timed"]:
         looks += [*fight.from_start.reshape(2, -1)]  # it decides where one comes onto the map
-    ways = np.c_[fight.cells["passable"], spots["screens"]][..., None] >> steps.ravel() & 1
+    ways = np.c_[fight.cells["passable"], fight.screens][..., None] >> steps.ravel() & 1
     for turned, *flips in itertools.product((False, True), repeat=3):
         if turned and width != height:
             return
