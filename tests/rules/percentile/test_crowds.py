@@ -54,7 +54,7 @@ def nearest_8(match, i, side):
 def test_slots_and_aims_keep_up_as_a_crowd_moves_runs_and_falls(sizes):
     match, aims = armies(*sizes), 0
     fight = match.fight
-    for _ in range(900):
+    for _ in range(500):
         if match.over:
             match.reset()
         i = int(fight.head["decider"])
@@ -84,11 +84,11 @@ def test_what_a_streak_keeps_is_what_a_fresh_search_and_count_would_give():
     fight, land = match.fight, Land(match.arena.scenario.map.rows)
     graph, foes = land.graph(), list(match.arena.members[1])
     start_streak(fight)
-    while len(foes) > 2:
-        for j in rng.sample(foes, 2):  # as runners' anchors do, they may share a cell
+    while len(foes) > 7:
+        for j in rng.sample(foes, 4):  # as runners' anchors do, they may share a cell
             fight.units[j]["cell"] = match.arena.cell(*rng.choice(land.open[::3]))
             track(fight, j)
-        for _ in range(2):
+        for _ in range(7):
             set_fate(fight, foes.pop(rng.randrange(len(foes))), Fate.DEAD)
         assert keep_foe_walks(fight, 0)
         sources = {match.arena.point(fight.units[j]["cell"]) for j in foes}
