@@ -79,6 +79,7 @@ def test_a_streak_plays_as_single_steps_do(foes):
     assert outcomes["rounds"] == [match.fight.head["round"]]
 
 
+@pytest.mark.compiled
 def test_what_a_streak_keeps_is_what_a_fresh_search_and_count_would_give():
     match, rng = armies(40, 30, 16, 12), random.Random(0)
     fight, land = match.fight, Land(match.arena.scenario.map.rows)
