@@ -1,5 +1,6 @@
 """A fight's arrays under their names: each combatant, and who is in, down and out."""
 
+import functools
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -34,13 +35,16 @@ def roster_of(arena: Arena, fight: Fight, side: int) -> dict[str, list[int]]:
 
 def labels_of(arena: Arena, fight: Fight) -> list[str]:
     """A name for each combatant that nobody else in this fight has."""
-    names = [
-        [arena.sheets[fight.units[i]["role"]].name or arena.agents[i] for i in members]
-        for members in arena.members
-    ]
+    roles, sheets = fight.units["role"].tolist(), arena.sheets
+    names = (tuple(sheets[roles[i]].name or arena.agents[i] for i in m) for m in arena.members)
+    return list(_labels(arena.sides, *names))
+
+
+@functools.lru_cache(maxsize=64)
+def _labels(sides: tuple[str, str], *names: tuple[str, ...]) -> list[str]:
     own = [numbered(side) for side in names]
     labels = []
-    for s, side in enumerate(arena.sides):
+    for s, side in enumerate(sides):
         foes_names, foes_labels = set(names[1 - s]), set(own[1 - s])
         labels += [
             f"{label} ({side})" if name in foes_names or label in foes_labels else label

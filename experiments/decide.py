@@ -15,7 +15,7 @@ from affray.rules.actions import move_goal
 from affray.rules.errors import AffrayError
 from affray.rules.play import allows, seed_number
 from affray.scenarios import Arena, ScenarioLike
-from affray.scenarios.snapshot import Snapshot, SnapshotLike
+from affray.scenarios.snapshot import Snapshot, SnapshotLike, new_stage
 from affray.viewer.phrases import Phrases
 
 
@@ -48,7 +48,7 @@ class Commander:
         self.arena = Arena(scenario)
         self._side = self.arena.side_number(side)
         self._match = new_match(self.arena, {side: policy})
-        self._round = math.inf
+        self._stage, self._round = new_stage(self.arena), math.inf
 
     def forget(self) -> None:
         """The next snapshot is of another fight."""
@@ -62,7 +62,7 @@ class Commander:
         if isinstance(snapshot, Mapping):
             snapshot = Snapshot(arena.scenario, snapshot, "the snapshot")
         snapshot = Snapshot.load(snapshot)
-        players, position = match.players, snapshot.position(arena)
+        players, position = match.players, snapshot.position(arena, stage=self._stage)
         scouted = match.fight.progress.copy()
         match.reset(seed := int(seed_number(seed)))
         match.stand_at(position)

@@ -12,7 +12,7 @@ from affray.rules.fight import Fight, begin, fate_of, members, ready
 from affray.rules.fog import first_look
 from affray.rules.jit import Record, Span, clear, copy, inlined, kernel, part
 from affray.rules.reinforcements import hold_back
-from affray.rules.scores import clear_tally, count_in, open_accounts
+from affray.rules.scores import clear_tally, count_in, open_accounts, reckon
 from affray.rules.terms import NOBODY, Ending, Fate
 from affray.rules.veterans import FRESH, ROLE, bring_over, relapse, veteran
 
@@ -63,6 +63,14 @@ def call_roll(fight: Fight, side: int) -> None:
         fight.units[i]["side"] = side
         count_in(fight, i, fate_of(fight.units[i]), 1)
     take_census(fight, side)
+
+
+@kernel
+def take_stock(fight: Fight) -> None:
+    """Both rolls and both scores, of a fight that was arranged and not drawn."""
+    for side in range(2):
+        call_roll(fight, side)
+    reckon(fight)
 
 
 @inlined

@@ -13,7 +13,7 @@ from affray.rules.fight import Fight, advance, begin, in_turns, is_asked, may_be
 from affray.rules.fog import fill_slots, forget_the_unseen, unveil, veil
 from affray.rules.jit import Span, entry, inlined, nth, part
 from affray.rules.legality import is_legal, write_mask
-from affray.rules.muster import muster, seed_fight
+from affray.rules.muster import muster, seed_fight, take_stock
 from affray.rules.observations import write_observation, write_state
 from affray.rules.scores import pay
 
@@ -47,6 +47,11 @@ def start(fight: Fight) -> None:
 def begin_at_once(fight: Fight) -> None:
     """`begin`, for a crowd that was arranged in Python."""
     begin(fight)
+
+
+@entry
+def take_stock_at_once(fight: Fight) -> None:
+    take_stock(fight)
 
 
 @entry

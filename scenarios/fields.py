@@ -1,5 +1,6 @@
 """The kinds of value that a scenario holds, read as people type them."""
 
+import functools
 import math
 import re
 import unicodedata
@@ -70,7 +71,11 @@ def whole_number(value: Any, low: int, high: int) -> int:
 
 
 def whole(low: int, high: int) -> PlainValidator:
-    return PlainValidator(lambda value: whole_number(value, low, high))
+    def read(value: Any) -> int:
+        plain = type(value) is int and low <= value <= high  # as most are
+        return value if plain else whole_number(value, low, high)
+
+    return PlainValidator(read)
 
 
 def read_spread(value: Any, low: int, high: int) -> Spread:
@@ -149,6 +154,8 @@ def choice(*options: str) -> PlainValidator:
 def _label(value: Any) -> str:
     if not isinstance(value, str) or not 0 < len(value.strip()) <= 200:
         raise ValueError(f"{str(value)[:40]!r:.60} must be text in quotes, of 1 to 200 characters.")
+    if value.isascii() and value.isprintable():
+        return value.strip()
     text = unicodedata.normalize("NFC", value.strip())
     if {"Cc", "Zl", "Zp"}.intersection(map(unicodedata.category, text)):
         raise ValueError(f"{text!r:.60} holds a line break or a control character. Remove it.")
@@ -218,6 +225,11 @@ class _OneMessage(type(BaseModel)):  # type: ignore[misc]
 _Model: Any = _OneMessage("_Model", (BaseModel,), {"__module__": __name__})
 
 
+@functools.cache
+def _keys_of(table: Any) -> frozenset[str]:
+    return frozenset(table.model_fields)
+
+
 class Table(_Model):
     """A TOML table. No key is ever ignored."""
 
@@ -233,13 +245,13 @@ class Table(_Model):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
-        fields = cls.model_fields
-        if isinstance(data, Mapping):  # a game's snapshot is read for each decision
-            data = dict(data) if data.keys() <= fields.keys() else keywords(data)
+        fields = _keys_of(cls)
+        if isinstance(data, dict | Mapping):  # a game's snapshot is read for each decision
+            data = dict(data) if fields.issuperset(data) else keywords(data)
         data = cls.expand(data)
-        for key in data if isinstance(data, dict) else ():
-            if key not in fields:
-                if key in cls.elsewhere:
-                    raise ValueError(f"{key!r:.60} belongs {cls.elsewhere[key]}.")
-                raise ValueError(f"unknown key {key!r:.60}. {suggestion(key, fields)}")
+        if isinstance(data, dict) and not fields.issuperset(data):
+            key = next(key for key in data if key not in fields)
+            if key in cls.elsewhere:
+                raise ValueError(f"{key!r:.60} belongs {cls.elsewhere[key]}.")
+            raise ValueError(f"unknown key {key!r:.60}. {suggestion(key, cls.model_fields)}")
         return data

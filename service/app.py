@@ -30,7 +30,7 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.include_router(deciding.routes(catalogue))
+    deciding.add_routes(app, catalogue)
     app.include_router(jobs.routes(catalogue))
     app.include_router(fights.routes(store := Store(catalogue)))
     app.include_router(workshop.routes(catalogue))

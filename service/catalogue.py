@@ -12,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
 from affray.policies.difficulty import Weakened
 from affray.policies.names import BUILT_IN, PolicyLike, read_difficulty, resolve
 from affray.policies.search import Search
@@ -89,7 +91,10 @@ class Catalogue:
     def scenario(self, given: str | Mapping[str, Any], origin: str = TYPED) -> Scenario:
         """A name, or the keys of a scenario file. A named file is read as it is now."""
         if not isinstance(given, str):
-            return _inline(json.dumps(given), origin)
+            try:
+                return _inline(to_json(given), origin)
+            except ValueError as error:
+                raise AffrayError(str(error)) from None
         name = self._as_typed.get(given, given)
         return self._scenarios[look_up(name, self._scenarios, "a scenario here")]()
 
@@ -127,9 +132,6 @@ class Catalogue:
 
 
 @functools.lru_cache(maxsize=16)
-def _inline(text: str, origin: str) -> Scenario:
+def _inline(text: bytes, origin: str) -> Scenario:
     """A game sends the same one with every snapshot."""
-    try:
-        return scenario_in(json.loads(text), None, origin)
-    except ValueError as error:
-        raise AffrayError(str(error)) from None
+    return scenario_in(json.loads(text), None, origin)

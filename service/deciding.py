@@ -2,19 +2,25 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response
-from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import JSONResponse
+from fastapi import FastAPI, Response
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_json
 
 from affray.experiments.decide import Choices, side_to_ask
 from affray.policies.names import DEFAULT
-from affray.scenarios.snapshot import Snapshot
 from affray.service.catalogue import Catalogue
 from affray.service.commanders import Commanders
-from affray.service.routing import Body, PolicyName, Seed, SideName, SnapshotGiven, new_router
+from affray.service.routing import (
+    Body,
+    PolicyName,
+    Seed,
+    SideName,
+    SnapshotGiven,
+    new_router,
+    read_body,
+)
+from affray.service.shortcut import Shortcut
 
-_SMALL = 32_000  # bytes
 _EXAMPLE: dict[str, Any] = {
     "snapshot": {"scenario": "skirmish", "round": 2, "combatants": {"party_0": {"health": 3}}},
     "side": "foes",
@@ -60,28 +66,33 @@ class Names(BaseModel):
     policies: list[str] = Field(description="A scenario's own plans work too.")
 
 
-def routes(catalogue: Catalogue) -> APIRouter:
+def _answer(choices: Choices) -> Response:
+    return Response(to_json(choices.as_dict()), media_type="application/json")
+
+
+def add_routes(app: FastAPI, catalogue: Catalogue) -> None:
     router, commanders = new_router("decide"), Commanders(catalogue)
 
-    def think(asked: Question, snapshot: Snapshot | None) -> Choices:
-        snapshot = snapshot or catalogue.snapshot(asked.snapshot)
-        side = side_to_ask(snapshot) if asked.side is None else asked.side
-        return commanders.decide(snapshot, side, asked.policy, asked.seed, asked.why)
+    def decide_at_once(body: bytes) -> Response | None:
+        """Most answers are quick, and threads would only take turns at the GIL to give them."""
+        asked = Question.model_validate(read_body(body))
+        if asked.side is None or asked.why:
+            return None
+        snapshot = catalogue.snapshot(asked.snapshot)
+        choices = commanders.decide_at_once(snapshot, asked.side, asked.policy, asked.seed)
+        return choices and _answer(choices)
 
     @router.post("/decide", response_model=Answer)
-    async def decide(asked: Question, request: Request) -> Response:
+    def decide(asked: Question) -> Response:
         """What a side does now, as `affray decide --json` says it."""
-        snapshot = choices = None
-        # Most answers are quick, and threads would only take turns at the GIL to give them.
-        if asked.side is not None and not asked.why and len(await request.body()) < _SMALL:
-            snapshot = catalogue.snapshot(asked.snapshot)
-            choices = commanders.decide_at_once(snapshot, asked.side, asked.policy, asked.seed)
-        choices = choices or await run_in_threadpool(think, asked, snapshot)
-        return JSONResponse(choices.as_dict())
+        snapshot = catalogue.snapshot(asked.snapshot)
+        side = side_to_ask(snapshot) if asked.side is None else asked.side
+        return _answer(commanders.decide(snapshot, side, asked.policy, asked.seed, asked.why))
 
     @router.get("/catalogue")
     async def list_names() -> Names:
         """What is bundled, and what the command line named."""
         return Names(scenarios=catalogue.scenario_names(), policies=catalogue.policy_names())
 
-    return router
+    app.include_router(router)
+    app.add_middleware(Shortcut, path="/decide", answer=decide_at_once)

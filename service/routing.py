@@ -68,15 +68,19 @@ class _Request(Request):
             yield chunk
 
     async def json(self) -> Any:
-        try:
-            data = read_json(text := (await self.body()).decode("utf-8-sig"))
-            if "\\u" in text:  # half of a surrogate pair is no text
-                json.dumps(data, ensure_ascii=False).encode()
-        except UnicodeError, RecursionError:
-            raise HTTPException(400, "the request: this is not JSON in UTF-8.") from None
-        except ValueError as error:
-            raise HTTPException(400, f"the request: {error}") from None
-        return data
+        return read_body(await self.body())
+
+
+def read_body(body: bytes) -> Any:
+    try:
+        data = read_json(text := body.decode().removeprefix("\ufeff"))
+        if "\\u" in text:  # half of a surrogate pair is no text
+            json.dumps(data, ensure_ascii=False).encode()
+    except UnicodeError, RecursionError:
+        raise HTTPException(400, "the request: this is not JSON in UTF-8.") from None
+    except ValueError as error:
+        raise HTTPException(400, f"the request: {error}") from None
+    return data
 
 
 class _Route(APIRoute):

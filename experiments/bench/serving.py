@@ -22,7 +22,7 @@ from affray.experiments.common.setting import Setting
 from affray.experiments.decide import decide
 from affray.scenarios.snapshot import Snapshot
 
-CLIENTS = 16
+CLIENTS, _WARM_UP = 16, 200
 type Question = tuple[bytes, Any]  # a body, and the right answer
 
 
@@ -55,7 +55,7 @@ def started(*arguments: str) -> Iterator[Service]:
             process.terminate()
 
 
-def questions(count: int = 200) -> list[Question]:
+def questions(count: int) -> list[Question]:
     """Each decision of some fights, as whole snapshots that hold their scenario."""
     setting, found = Setting("skirmish"), list[Question]()
     match = setting.example(0)
@@ -97,10 +97,11 @@ def _report(title: str, service: Service, asked: list[Question], count: int, cli
 
 
 def main(requests: int = 100_000) -> None:
-    asked, some = questions(), max(requests // 20, 10 * CLIENTS)
+    some = max(requests // 20, 10 * CLIENTS)
+    asked = questions(_WARM_UP + some)  # so that the first figure is of snapshots never met
     with started() as service, closing(service.connect()) as line:
-        _client(service, asked, 0, len(asked))
-        _report("One client", service, asked, some, 1)
+        _client(service, asked, 0, _WARM_UP)
+        _report("One client", service, asked[_WARM_UP:], some, 1)
         _report(f"{CLIENTS} clients", service, asked, some, CLIENTS)
         _report(f"{CLIENTS} clients, for long", service, asked, requests, CLIENTS)
         body = json.dumps({"scenario": "skirmish", "fights": 10**7}).encode()

@@ -94,8 +94,13 @@ class Snapshot:
         )
         return FORMAT if is_new else 1
 
-    def position(self, arena: Arena, max_rounds: int | None = None) -> np.ndarray:
-        """The words for `position_of(fight)[:]`. Rewards count from here."""
+    def position(
+        self, arena: Arena, max_rounds: int | None = None, stage: Stage | None = None
+    ) -> np.ndarray:
+        """The words for `position_of(fight)[:]`. Rewards count from here.
+
+        Whoever asks of many snapshots saves time by keeping a `new_stage(arena)`.
+        """
         if arena.scenario is not self.scenario and _terms(arena.scenario) != _terms(self.scenario):
             added = [name for name in self.scenario.conditions if name not in arena.conditions]
             table = f" Or give this one an empty table [conditions.{added[0]}]." if added else ""
@@ -110,17 +115,20 @@ class Snapshot:
                 f"{self.source}: round: {self.round} is past the last, {limit}. Raise `max_rounds`."
             )
         if (arena.slots, limit) not in self._positions:
-            fight = arena.new_fight()
-            fight.head["max_rounds"] = limit
+            stage = stage or new_stage(arena)
             try:
-                _STAGES[self.scenario.ruleset](arena, fight).arrange(self._moment)
+                stage.arrange(self._moment, limit)
             except AffrayError as error:
                 raise AffrayError(f"{self.source}: {error}") from None
-            self._positions[arena.slots, limit] = np.array(position_of(fight), np.int64)
+            self._positions[arena.slots, limit] = np.array(position_of(stage.fight), np.int64)
         return self._positions[arena.slots, limit].copy()
 
 
 type SnapshotLike = str | os.PathLike[str] | Snapshot
+
+
+def new_stage(arena: Arena) -> Stage:
+    return _STAGES[arena.scenario.ruleset](arena, arena.new_fight())
 
 
 def is_snapshot_file(path: str | os.PathLike[str]) -> bool:

@@ -1,6 +1,6 @@
 """The names that a snapshot has for a fight's combatants, sheets and cells."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from affray.rules.errors import AffrayError, suggestion
 from affray.rules.fight import fate_of
@@ -18,10 +18,22 @@ def given(value: Any, default: Any) -> Any:
     return default if value is None else value
 
 
+class Spawn(NamedTuple):
+    """A row of the arena's table, in plain numbers."""
+
+    unit: int
+    twin: int
+    first_role: int
+    roles: int
+    first_cell: int
+    cells: int
+
+
 class Cast:
     def __init__(self, arena: Arena, fight: Any) -> None:
         self.arena, self.fight = arena, fight
-        self.spawns = {int(spawn["unit"]): spawn for spawn in arena.tables["spawns"]}
+        rows = arena.tables["spawns"]
+        self.spawns = {row.unit: row for row in map(Spawn._make, rows[[*Spawn._fields]].tolist())}
         self.round = int(fight.head["round"])
         self.ground = arena.scenario.map.ground()
 
@@ -53,22 +65,26 @@ class Cast:
     def place(self, i: int, key: str) -> str:
         return f"combatants.{self.arena.agents[i]}.{key}"
 
+    def mistake(self, i: int, key: str, cause: str) -> AffrayError:
+        return AffrayError(f"{self.place(i, key)}: {cause}")
+
     def fate(self, i: int) -> Fate:
         return Fate(fate_of(self.fight.units[i]))
 
-    def spawn(self, i: int) -> Any:
-        twin = int(self.spawns[i]["twin"])
+    def spawn(self, i: int) -> Spawn:
+        twin = self.spawns[i].twin
         return self.spawns[i if twin == NOBODY else twin]
 
     def sheet_key(self, i: int, role: int) -> dict[str, int]:
         """Nothing, unless it has several sheets to draw from."""
         spawn = self.spawn(i)
-        return {"sheet": int(role - spawn["first_role"])} if spawn["roles"] > 1 else {}
+        return {"sheet": int(role - spawn.first_role)} if spawn.roles > 1 else {}
 
     def role(self, i: int, sheet: int, place: str) -> int:
         spawn = self.spawn(i)
-        require(sheet < spawn["roles"], place, f"use a number from 0 to {spawn['roles'] - 1}.")
-        return int(spawn["first_role"]) + sheet
+        if sheet >= spawn.roles:
+            raise AffrayError(f"{place}: use a number from 0 to {spawn.roles - 1}.")
+        return spawn.first_role + sheet
 
     def cell(self, point: tuple[int, int], place: str) -> int:
         open_cell(self.ground, point, place)

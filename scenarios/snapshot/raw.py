@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from affray.rules.fight import begin
 from affray.rules.fog import unveil, veil
 from affray.rules.legality import is_legal
@@ -10,10 +12,12 @@ from affray.rules.raw.lunges import wield
 from affray.rules.raw.rounds import await_answer
 from affray.rules.raw.surrender import awaits_reply
 from affray.rules.terms import Fate, Phase
+from affray.scenarios.arena import Arena
 from affray.scenarios.snapshot.cast import given, require
 from affray.scenarios.snapshot.schema import RAW_FATES, RawMoment, RawStanding
 from affray.scenarios.snapshot.stage import Stage
 
+_MOST_MET = 2000  # which take a megabyte or so
 _FORMAT_1 = (
     "name sheet fate at health gap max_health brawn reflex wits speed ward uses aim grappled"
     " offered disarmed declared"
@@ -23,6 +27,10 @@ _FORMAT_1 = (
 class RawStage(Stage):
     moment, standing, fates, format_1 = RawMoment, RawStanding, RAW_FATES, (*_FORMAT_1.split(),)
 
+    def __init__(self, arena: Arena, fight: Any) -> None:
+        super().__init__(arena, fight)
+        self._met: dict[tuple[Any, ...], np.ndarray] = {}
+
     def describe_decision(self) -> dict[str, Any]:
         return {"phase": Phase(self.fight.head["phase"]).word}
 
@@ -31,16 +39,31 @@ class RawStage(Stage):
         declared = {"declared": self.arena.action_names[action]} if action else {}
         return super().describe_combatant(i) | declared
 
+    def _arrange_combatant(self, i: int, standing: RawStanding) -> None:
+        """Under the plain rules its numbers follow from its own keys, and mostly it only moves."""
+        if self.arena.features or standing.conditions is not None or standing.memory:
+            return super()._arrange_combatant(i, standing)
+        units, keys = self._rows[0], (i, *(vars(standing) | {"at": None}).values())
+        if (numbers := self._met.get(keys)) is not None:
+            units[i] = numbers
+            return
+        super()._arrange_combatant(i, standing)
+        if len(self._met) == _MOST_MET:
+            self._met.clear()
+        self._met[keys] = units[i].copy()
+
     def arrange_sheet(self, i: int, standing: RawStanding) -> None:
-        unit = self.fight.units[i]
+        unit = self._units[i]
         super().arrange_sheet(i, standing)
-        health = given(standing.health, min(unit["health"], unit["max_health"]))
-        unit["max_health"] = given(standing.max_health, max(unit["max_health"], health))
+        if (health := standing.health) is None:
+            health = min(unit["health"], unit["max_health"])
+        unit["max_health"] = standing.max_health or max(unit["max_health"], health)
         fate = self.read_fate(i, standing, "active" if health else "dead")
-        unit["fate"], unit["health"] = fate, 0 if fate == Fate.DEAD else health
-        unit["disarmed"] = given(standing.disarmed, unit["offered"])
-        cause = "whoever has `offered` to surrender is disarmed. Write true."
-        require(unit["disarmed"] or not standing.offered, self.place(i, "disarmed"), cause)
+        unit["fate"], unit["health"] = int(fate), 0 if fate == Fate.DEAD else health
+        if standing.offered and standing.disarmed is False:
+            cause = "whoever has `offered` to surrender is disarmed. Write true."
+            raise self.mistake(i, "disarmed", cause)
+        unit["disarmed"] = bool(standing.disarmed or standing.offered)
 
     def take(self, i: int, t: int) -> None:
         super().take(i, t)
@@ -53,6 +76,8 @@ class RawStage(Stage):
         phase = Phase[given(moment.phase, opening.word).upper()]
         answering = opening == Phase.DECLARE_OPENLY and phase == Phase.DECLARE
         for i, standing in enumerate(standings):
+            if standing.declared == "hold":
+                continue
             place = self.place(i, "declared")
             if action := self.arena.action_number(standing.declared, place):
                 cause = 'a declaration stands only with open declarations, in the phase "declare".'

@@ -1,7 +1,7 @@
 """Between a fight's arrays and a snapshot's keys: what both rule sets share."""
 
 import functools
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,8 +14,9 @@ from affray.rules.errors import AffrayError
 from affray.rules.fields import Field
 from affray.rules.fight import Fight, fate_of, fills_cell, has_body, has_fallen, ready
 from affray.rules.fog import first_look
-from affray.rules.muster import call_roll
-from affray.rules.scores import open_accounts
+from affray.rules.muster import take_stock
+from affray.rules.play import take_stock_at_once
+from affray.rules.scores import pay
 from affray.rules.terms import NOBODY, Fate, Ground
 from affray.rules.things import pick_up
 from affray.scenarios.arena import Arena
@@ -44,7 +45,10 @@ def _blank(table: type[Table]) -> Any:
 
 
 class Stage(Cast):
-    """`describe` reads a fight. `arrange` fills a blank one, and refuses what cannot be."""
+    """`describe` reads a fight. `arrange` fills one anew, and refuses what cannot be.
+
+    A game has one arranged for each decision, so a message is worded only when it is needed.
+    """
 
     moment: ClassVar[type[Moment]]
     standing: ClassVar[type[Standing]]
@@ -56,6 +60,27 @@ class Stage(Cast):
     def __init__(self, arena: Arena, fight: Any) -> None:
         super().__init__(arena, fight)
         self._kept = _kept(arena.rules)  # type: ignore[arg-type]
+        self._reused = False
+
+    @functools.cached_property
+    def _units(self) -> list[Any]:
+        return list(self.fight.units)
+
+    @functools.cached_property
+    def _rows(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.fight.units["numbers"], self.fight.roles["numbers"]
+
+    @functools.cached_property
+    def _names(self) -> dict[int, list[str | None]]:
+        """Of the sheets that each can draw."""
+        names = [sheet.name for sheet in self.arena.sheets]
+        return {i: names[s.first_role : s.first_role + s.roles] for i, s in self.spawns.items()}
+
+    @functools.cached_property
+    def _room(self) -> Counter[int]:
+        """The open cells in each region of the map."""
+        regions, (ys, xs) = self.fight.cells["region"], np.nonzero(self.ground == Ground.OPEN)
+        return Counter(regions[self.arena.cell(xs, ys)].tolist())
 
     def describe(self) -> dict[str, Any]:
         fight, arena, doors = self.fight, self.arena, range(self.arena.sizes.doors)
@@ -108,8 +133,10 @@ class Stage(Cast):
             return self.agent(value)
         return bool(value) if field.type == "flag" else value
 
-    def arrange(self, moment: Any) -> None:
+    def arrange(self, moment: Any, max_rounds: int) -> None:
         fight, arena = self.fight, self.arena
+        fight.wipe()
+        fight.head["max_rounds"] = max_rounds
         fight.head["round"] = self.round = moment.round
         fight.head["winner"] = fight.head["decider"] = NOBODY
         for agent in moment.combatants:
@@ -119,8 +146,9 @@ class Stage(Cast):
         for i, standing in enumerate(standings):
             self._arrange_combatant(i, standing)
         self._arrange_cells(standings)
+        fight.things[:] = fight.placed
+        (take_stock_at_once if self._reused else take_stock)(fight)  # one needs no compiler
         for side, name in enumerate(arena.sides):
-            call_roll(fight, side)
             cause = f"nobody of {name} is active, so the fight is over. Make someone active."
             require(still_active(fight, side), "combatants", cause)
         self._arrange_things(moment.things)
@@ -137,23 +165,26 @@ class Stage(Cast):
                 place = owner or self.place(viewer - 2, "memory")
                 arrange_memory(self, viewer, state.memory, self.fates, place)
         self.arrange_decision(moment, standings)
-        open_accounts(fight)
+        for side in range(2):
+            pay(fight, side)  # so that rewards count from here
+        self._reused = True
 
     def arrange_sheet(self, i: int, standing: Any) -> None:
         """Work out what follows from the sheet's numbers, and then set all that is given."""
-        unit = self.fight.units[i]
-        kept, keys = self._kept, vars(standing)
-        values = [(field, keys[key]) for key, field in kept.items() if keys[key] is not None]
-        for field, value in values:
+        unit, keys, later = self._units[i], vars(standing), []
+        for key, field in self._kept.items():
+            if (value := keys[key]) is None:
+                continue
             if field.sheet:
                 unit[field.name] = value
+            elif field.type == "foe":
+                later.append((field.name, self.foe(i, value, self.place(i, key))))
+            else:
+                later.append((field.name, value))
         ready(self.fight, unit)
         unit["aiming"] = standing.aim is not None
-        for field, value in values:
-            if field.type == "foe":
-                unit[field.name] = self.foe(i, value, self.place(i, field.key))
-            elif not field.sheet:
-                unit[field.name] = value
+        for name, value in later:
+            unit[name] = value
         if standing.band or standing.following or self.arena.features:
             arrange_band(self, i, standing)
 
@@ -178,27 +209,29 @@ class Stage(Cast):
         pick_up(self.fight, i, t)
 
     def _role(self, i: int, standing: Standing) -> int:
-        spawn = self.spawn(i)
-        first, count = int(spawn["first_role"]), int(spawn["roles"])
-        names = [sheet.name for sheet in self.arena.sheets[first : first + count]]
-        k = given(standing.sheet, names.index(standing.name) if standing.name in names else 0)
+        names, name, k = self._names[self.spawn(i).unit], standing.name, standing.sheet
+        if k is None:
+            k = names.index(name) if name in names else 0
         role = self.role(i, k, self.place(i, "sheet"))
-        cause = f"its sheet in the scenario is named {names[k]!r}. Rename it there, or remove this."
-        require(standing.name in (None, names[k]), self.place(i, "name"), cause)
+        if name not in (None, names[k]):
+            cause = f"its sheet in the scenario is named {names[k]!r}."
+            raise self.mistake(i, "name", f"{cause} Rename it there, or remove this.")
         return role
 
     def _arrange_combatant(self, i: int, standing: Any) -> None:
-        fight, role = self.fight, self._role(i, standing)
-        fight.units["numbers"][i] = fight.roles["numbers"][role]
-        unit = fight.units[i]
+        fight, unit, role = self.fight, self._units[i], self._role(i, standing)
+        units, roles = self._rows
+        units[i] = roles[role]
         if self.arena.conditions:
             arrange_conditions(self, i, standing.conditions)
         self.arrange_sheet(i, standing)
-        health, most, fate = int(unit["health"]), int(unit["max_health"]), self.fate(i)
+        health, most, fate = int(unit["health"]), int(unit["max_health"]), fate_of(unit)
         unit["active"] = int(fate == Fate.ACTIVE)
-        require(health <= most, self.place(i, "health"), f"{health} is over its maximum of {most}.")
-        cause = f"nobody is {fate.word} at {health} Health. Change `fate` or `health`."
-        require(health > 0 or has_fallen(unit), self.place(i, "fate"), cause)
+        if health > most:
+            raise self.mistake(i, "health", f"{health} is over its maximum of {most}.")
+        if health <= 0 and not has_fallen(unit):
+            cause = f"nobody is {Fate(fate).word} at {health} Health. Change `fate` or `health`."
+            raise self.mistake(i, "fate", cause)
         if unit["band"]:
             place = self.place(i, "gap" if standing.band is None else "band")
             require(fate != Fate.COMING, place, "it has yet to arrive. Leave this out.")
@@ -207,23 +240,22 @@ class Stage(Cast):
             require(not clear or self.may_be_clear(i), place, cause)
         if standing.uses is not None:
             cards = len(self.arena.sheets[role].cards)
-            cause = f"give one number for each of its {cards} cards."
-            require(len(standing.uses) == cards, self.place(i, "uses"), cause)
-            unit["uses"][:cards], unit["cards"] = standing.uses, sum(standing.uses)
+            if len(standing.uses) != cards:
+                raise self.mistake(i, "uses", f"give one number for each of its {cards} cards.")
+            if cards:
+                unit["uses"][:cards], unit["cards"] = standing.uses, sum(standing.uses)
 
     def _first_free(self, i: int, taken: dict[int, int]) -> int:
         spawn = self.spawn(i)
-        cells = self.fight.zones[spawn["first_cell"] : spawn["first_cell"] + spawn["cells"]]
-        if self.spawns[i]["twin"] != NOBODY:
+        cells = self.fight.zones[spawn.first_cell : spawn.first_cell + spawn.cells]
+        if self.spawns[i].twin != NOBODY:
             cells = self.fight.mirror[cells]
         return next((cell for cell in map(int, cells) if cell not in taken), int(cells[0]))
 
     def _arrange_cells(self, standings: list[Standing]) -> None:
-        units, taken = self.fight.units, dict[int, int]()
+        units, taken = self._units, dict[int, int]()
         # Those who say where they are come first, and then those with the fewest cells to pick.
-        for i in sorted(
-            self.spawns, key=lambda i: 0 if standings[i].at else self.spawn(i)["cells"]
-        ):
+        for i in sorted(self.spawns, key=lambda i: 0 if standings[i].at else self.spawn(i).cells):
             at, place = standings[i].at, self.place(i, "at")
             cell = units[i]["cell"] = self.cell(at, place) if at else self._first_free(i, taken)
             if fills_cell(units[i]) and taken.setdefault(cell, i) != i:
@@ -232,17 +264,16 @@ class Stage(Cast):
                     f" {self.agent(taken[cell])}. Move one of them."
                 )
         # A runner who stops, or anyone who arrives, needs a free cell that it can walk to.
-        regions, (ys, xs) = self.fight.cells["region"], np.nonzero(self.ground == Ground.OPEN)
-        room = Counter[int](regions[self.arena.cell(xs, ys)].tolist())
+        regions, used = self.fight.cells["region"], defaultdict[int, int](int)
         for i, unit in enumerate(units):
             region = regions.item(unit["cell"])
-            room[region] -= has_body(unit) or fate_of(unit) == Fate.COMING
-            cause = "that part of the map is closed off, and has no room for it. Move it."
-            require(room[region] >= 0, self.place(i, "at"), cause)
+            used[region] += has_body(unit) or fate_of(unit) == Fate.COMING
+            if used[region] > self._room[region]:
+                cause = "that part of the map is closed off, and has no room for it. Move it."
+                raise self.mistake(i, "at", cause)
 
     def _arrange_things(self, states: tuple[ThingState, ...] | None) -> None:
         fight = self.fight
-        fight.things[:] = fight.placed
         if states is not None:
             lay_things(self, fight.things, states, "things")
         for t, state in enumerate(states or ()):

@@ -235,7 +235,8 @@ def test_an_edit_is_refused_or_plays_soundly(setting, data, seed):
         if t.over:
             break
         cells = [view.at for view in t.views if view.on_grid]
-        assert len(set(cells)) == len(cells)
+        filled = [view.at for view in t.views if view.on_grid and view.active]
+        assert len(set(filled)) == len(filled)  # the fallen can be stood over
         assert all(ROWS[y][x] == "." for x, y in cells)
         assert all(view.health > 0 for view in t.views if view.active)
         assert t.deciding

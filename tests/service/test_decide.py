@@ -6,7 +6,8 @@ import pytest
 from affray.experiments.common.setting import Setting
 from affray.experiments.decide import decide
 from affray.rules.errors import AffrayError
-from affray.scenarios.snapshot import Snapshot
+from affray.scenarios import Arena
+from affray.scenarios.snapshot import Snapshot, new_stage
 from affray.service import commanders
 from affray.service.app import create_app
 from affray.service.catalogue import Catalogue
@@ -41,6 +42,28 @@ def test_sixteen_clients_each_get_the_commands_answer(client):
     with ThreadPoolExecutor(16) as clients:
         answers = clients.map(lambda q: client.post("/decide", json=q).json(), questions * 4)
     assert list(answers) == expected * 4
+
+
+def test_a_mistake_leaves_nothing_behind_for_the_next_request(client):
+    def question(**foe):
+        snapshot = {"scenario": "skirmish", "round": 2, "combatants": {"foes_0": foe}}
+        return {"snapshot": snapshot, "side": "foes", "policy": "champion", "seed": 1}
+
+    fine = [question(at=[x, 0], health=health) for health in (1, 9) for x in (0, 11)]
+    for asked in fine * 2:
+        assert client.post("/decide", json=asked).json() == alone(**asked)
+        for mistake in ({"at": [4, 1], "health": 1}, {"health": 9, "max_health": 5, "gap": 1}):
+            refused = client.post("/decide", json=question(**mistake))
+            assert refused.status_code == 422
+            assert "combatants.foes_0" in refused.json()["detail"]
+
+
+def test_a_kept_stage_arranges_each_snapshot_as_a_new_one_does():
+    arena = Arena("skirmish")
+    stage, found = new_stage(arena), [json.dumps(s) for s, _ in moments("skirmish", 8)]
+    for text in found + found[::-1]:
+        given = Catalogue().snapshot(json.loads(text))
+        assert (given.position(arena, stage=stage) == Snapshot.parse(text).position(arena)).all()
 
 
 def test_the_side_the_policy_and_the_seed_may_be_left_out(client):
