@@ -226,18 +226,17 @@ class _Painter:
         """Returns where the next part can start."""
         pen, cast, right = self.pen, self.stage.cast, _PANEL + _PANEL_ROOM
         members = [i for i, member in enumerate(cast) if member.side == side]
-        counts = Counter(STATES[self.poses[i].fate] for i in members)
+        met = [i for i in members if self.poses[i].fate != "unknown"]
+        counts = Counter(STATES[self.poses[i].fate] for i in met)
         tally = "   ".join(f"{counts[s]} {s}" for s in dict.fromkeys(STATES.values()) if counts[s])
         name = self.stage.sides[side]
         pen.shape(side, (_PANEL + 9, y), 6, paint(f"side{side}"), paint("panel"))
         pen.text((_PANEL + 26, y), pen.clipped(name, 16, 120), 16, paint(f"side{side}"), bold=True)
         pen.text((right, y), tally, 13, paint("soft"), "rm")
         if len(members) > LISTED:
-            pen.bar(_PANEL, y + 16, _PANEL_ROOM, 8, counts["in"] / len(members))
+            pen.bar(_PANEL, y + 16, _PANEL_ROOM, 8, counts["in"] / (len(met) or 1))
             return y + 48
-        for i in members:
-            if self.poses[i].fate == "unknown":
-                continue
+        for i in met:
             y += 21
             pose, most = self.poses[i], cast[i].max_health
             up = STATES[pose.fate] == "in"

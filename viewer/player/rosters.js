@@ -33,14 +33,15 @@ function rosterRow(i, pose) {
 export function showRosters(poses) {
   byId("rosters").replaceChildren(...stage.sides.map((name, side) => {
     const members = [...cast.keys()].filter((i) => cast[i].side === side);
+    const met = members.filter((i) => poses[i].fate !== "unknown"); // even their number would warn of the rest
     /** @type {Record<string, number>} */
     const counts = { in: 0, down: 0, out: 0 };
-    for (const i of members) counts[stateOf(poses[i])] = (counts[stateOf(poses[i])] ?? 0) + 1;
+    for (const i of met) counts[stateOf(poses[i])] = (counts[stateOf(poses[i])] ?? 0) + 1;
     const tally = Object.entries(counts).map(([state, count]) => `${count} ${state}`).join(" \u00b7 ");
     return element("div", { class: `side${side}` },
       element("h3", {}, badge(side), element("span", { class: "name" }, name), element("small", {}, tally)),
       members.length > look.listed
-        ? bar(counts.in / members.length)
-        : element("ol", {}, members.filter((i) => poses[i].fate !== "unknown").map((i) => rosterRow(i, poses[i]))));
+        ? bar(counts.in / (met.length || 1))
+        : element("ol", {}, met.map((i) => rosterRow(i, poses[i]))));
   }));
 }
