@@ -3,6 +3,9 @@ import torch
 from torchrl.envs import GymWrapper, PettingZooWrapper, check_env_specs
 
 from affray.envs import percentile_v0, raw_v0
+from affray.envs.torchrl import SidesEnv
+from affray.policies.players import new_match
+from affray.scenarios import Arena, load
 from tests.envs.driving import version_of
 from tests.table import scenario
 
@@ -25,6 +28,33 @@ def test_the_example_trains_both_sides_and_respects_the_masks(example):
     scores = game.outcome.scores
     earned = fight["next", "party", "reward"].sum(0).flatten()
     assert earned.tolist() == pytest.approx([scores["party"] - scores["foes"]] * 5, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["shield-v1", "brawl"])
+def test_the_sides_env_plays_the_fight_that_a_match_does(name):
+    check_env_specs(SidesEnv(name, 3, seed=0))
+    torch.manual_seed(0)
+    short = load(name).replace(max_rounds=2)
+    env, match = SidesEnv(short, 3, seed=5), new_match(Arena(short))
+    match.reset(5, number=1)
+    sides, earned = match.arena.sides, 0.0
+
+    def any_legal(tensordict):
+        for group in map(tensordict.get, sides):
+            group["action"] = torch.distributions.Categorical(group["action_mask"].float()).sample()
+        return tensordict
+
+    for step in env.rollout(40, any_legal, break_when_any_done=False)[1]:
+        seen = torch.cat([step[side, "observation"] for side in sides])
+        assert (seen.numpy() == match.observe(0, len(seen))[0]).all()
+        match.fight.choices[:] = torch.cat([step[side, "action"] for side in sides]).numpy()
+        match.resolve()
+        earned += float(step["next", "foes", "reward"][0] - step["next", "party", "reward"][-1])
+        assert bool(step["next", "terminated"]) == match.over
+        if match.over:
+            break
+    scores = match.outcome.scores
+    assert earned == pytest.approx(2 * (scores["foes"] - scores["party"]), abs=1e-5)
 
 
 def test_turn_order_needs_only_use_mask():
