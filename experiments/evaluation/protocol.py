@@ -105,12 +105,14 @@ def _exploitability(
             return "exact", game.exploit(policy).exploitability, None, None
         except NoOdds as error:
             reason = f"{getattr(error, 'reason', 'It does not give the odds of its actions')}."
-    if not training:
-        return "scripts", *_scripted_bound(rewards), reason
-    from affray.experiments.training.response import trained_response
+    gain, interval = _scripted_bound(rewards)
+    if training:
+        from affray.experiments.training.response import trained_response
 
-    bound = trained_response(setting.arena.scenario, policy, training)
-    return "trained", bound.exploitability, bound.interval, reason
+        bound = trained_response(setting.arena.scenario, policy, training)
+        if bound.exploitability >= gain:  # a short run can be weaker than a script
+            return "trained", bound.exploitability, bound.interval, reason
+    return "scripts", gain, interval, reason
 
 
 def _measure(name: str, policies: list[Any], executor: Executor, training: Settings | None) -> Row:
@@ -186,7 +188,7 @@ def evaluate(
 ) -> Evaluation:
     """A list holds one policy for each training seed. `progress` counts scenarios.
 
-    With `train`, each bound comes from a response that learns from that many decisions.
+    With `train`, each bound also tries a response that learns from that many decisions.
     """
     policies = [_resolved(p) for p in (policy if isinstance(policy, list | tuple) else [policy])]
     if not policies:

@@ -139,7 +139,7 @@ class Evaluation:
         runs = self.policies if self.runs == "policies" else self.seeds
         response = "the strongest of those opponents"
         if self.train:
-            response = f"a response trained on {self.train:,} decisions"
+            response += f" or, if it earns more, a response trained on {self.train:,} decisions"
         return (
             f"{self.name} on Affray {versions['affray']} (code {versions['code'][:8]}, suite"
             f" {versions['suite']}, protocol {versions['protocol']}). Mean reward against"
@@ -156,24 +156,29 @@ class Evaluation:
                 "$" + cell.replace(">= ", r"\geq ").replace("%", r"\%").replace(" [", r"\;[") + "$"
                 if cell
                 else ""
-                for cell in cells[2:]
+                for cell in cells[1:]
             ]
-            return " & ".join([*cells[:2], *figures]) + r" \\"
+            return " & ".join([cells[0], *figures]) + r" \\"
 
-        rows, played = self.printed_rows(), sum(not row.skipped for row in self.scenarios)
-        body = [line([*row.values()]) for row in rows]
+        # Groups are headings, because with a column for them it would be wider than a page.
+        rows, groups = self.printed_rows(), dict[str, list[str]]()
+        for row in rows:
+            group = row.pop("Group")
+            heading = [
+                r"\midrule",
+                rf"\multicolumn{{4}}{{@{{}}l}}{{\emph{{{group.capitalize()}}}}} \\",
+            ]
+            groups.setdefault(group, heading).append(line([*row.values()]))
         lines = [
             f"{LATEX_OPENING}{FORMAT}. It needs \\usepackage{{booktabs}}.",
             r"\begin{table}",
             r"\centering\small",
             rf"\caption{{{_as_text(self.caption())}}}",
-            r"\begin{tabular}{llrrr}",
+            r"\smallskip",
+            r"\begin{tabular}{@{}lrrr@{}}",
             r"\toprule",
             " & ".join(rows[0]) + r" \\",
-            r"\midrule",
-            *body[:played],
-            r"\midrule",
-            *body[played:],
+            *(text for group in groups.values() for text in group),
             r"\bottomrule",
             r"\end{tabular}",
             r"\end{table}",

@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,9 +10,11 @@ from typer.testing import CliRunner
 
 from affray.cli import app
 from affray.experiments.common.aggregates import interquartile_mean
+from affray.experiments.common.setting import Setting
 from affray.experiments.evaluation import evaluate, protocol
 from affray.experiments.simulate import simulate
 from affray.experiments.solver import Game
+from affray.experiments.training.settings import Settings
 from affray.policies.trained import champion_of
 from affray.scenarios import AffrayError, Plan
 
@@ -60,6 +63,15 @@ def test_the_bound_is_measured_on_other_seeds_than_picked_its_opponents():
     assert protocol._scripted_bound(rewards)[0] == pytest.approx(0.3)
 
 
+@pytest.mark.parametrize(("earned", "method"), [(0.1, "scripts"), (0.5, "trained")])
+def test_a_trained_response_counts_only_if_it_beats_the_scripts(monkeypatch, earned, method):
+    bound = SimpleNamespace(exploitability=earned, interval=None)
+    monkeypatch.setattr("affray.experiments.training.response.trained_response", lambda *_: bound)
+    rewards, setting = np.full((3, 2, 5, 4), -0.3), Setting("pillars-v1")
+    found = protocol._exploitability(setting, None, "focus", rewards, Settings())
+    assert found[:2] == (method, pytest.approx(max(earned, 0.3)))
+
+
 class Tires:
     calls = 0
 
@@ -96,7 +108,7 @@ def test_the_command_takes_policies_as_runs_and_writes_its_tables(tmp_path):
     assert result["versions"]["numpy"] == np.__version__
     rows = list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))
     assert [float(row["reward"]) for row in rows] == [shield["reward"], pillars["reward"]]
-    assert f"pillars-heldout-v1 & held out & ${pillars['reward']:+.3f}\\;[" in tex.read_text()
+    assert f"pillars-heldout-v1 & ${pillars['reward']:+.3f}\\;[" in tex.read_text()
 
 
 @pytest.mark.compiled
