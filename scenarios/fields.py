@@ -245,7 +245,7 @@ class Table(_Model):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
-        fields = _keys_of(cls)
+        fields = _keys_of(cls)  # type: ignore[arg-type]
         if isinstance(data, dict | Mapping):  # a game's snapshot is read for each decision
             data = dict(data) if fields.issuperset(data) else keywords(data)
         data = cls.expand(data)

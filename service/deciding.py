@@ -80,7 +80,7 @@ def add_routes(app: FastAPI, catalogue: Catalogue) -> None:
             return None
         snapshot = catalogue.snapshot(asked.snapshot)
         choices = commanders.decide_at_once(snapshot, asked.side, asked.policy, asked.seed)
-        return choices and _answer(choices)
+        return _answer(choices) if choices else None
 
     @router.post("/decide", response_model=Answer)
     def decide(asked: Question) -> Response:

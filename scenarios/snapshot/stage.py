@@ -71,7 +71,7 @@ class Stage(Cast):
         return self.fight.units["numbers"], self.fight.roles["numbers"]
 
     @functools.cached_property
-    def _names(self) -> dict[int, list[str | None]]:
+    def _names(self) -> dict[int, list[str]]:
         """Of the sheets that each can draw."""
         names = [sheet.name for sheet in self.arena.sheets]
         return {i: names[s.first_role : s.first_role + s.roles] for i, s in self.spawns.items()}

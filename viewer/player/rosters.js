@@ -39,7 +39,7 @@ export function showRosters(poses) {
     for (const i of met) counts[stateOf(poses[i])] = (counts[stateOf(poses[i])] ?? 0) + 1;
     const tally = Object.entries(counts).map(([state, count]) => `${count} ${state}`).join(" \u00b7 ");
     return element("div", { class: `side${side}` },
-      element("h3", {}, badge(side), element("span", { class: "name" }, name), element("small", {}, tally)),
+      element("h3", {}, badge(side), element("span", { class: "name" }, name), element("small", {}, met.length ? tally : "none seen")),
       members.length > look.listed
         ? bar(counts.in / (met.length || 1))
         : element("ol", {}, met.map((i) => rosterRow(i, poses[i]))));
