@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from affray.engine.autoplay import decide
+from affray.policies.scripted.scripts import Script
 from affray.policies.trained import Trained
 from affray.rules.dice import Stream, weighted
 from affray.rules.fight import Fight, is_asked, may_be_asked
@@ -38,6 +40,24 @@ def observe(arena: Arena, batch: Fight, who: np.ndarray) -> tuple[np.ndarray, np
     masks = np.empty((len(who), len(arena.action_names)), np.int8)
     _observe(batch, who, observations, masks)
     return observations, masks
+
+
+@entry
+def _ask_script(batch: Fight, who: np.ndarray, script: int, actions: np.ndarray) -> None:
+    latest = -1
+    for row in range(len(who)):
+        fight, i = nth(batch, who[row, 0]), who[row, 1]
+        side = fight.units[i]["side"]
+        if 2 * who[row, 0] + side != latest:
+            decide(fight, side, script)
+        actions[row], latest = fight.choices[i], 2 * who[row, 0] + side
+
+
+def ask_tactician(batch: Fight, who: np.ndarray) -> np.ndarray:
+    """Its action for each pair of a fight and a combatant. The pairs of a side come together."""
+    actions = np.empty(len(who), np.int64)
+    _ask_script(batch, who, int(Script.TACTICIAN), actions)
+    return actions
 
 
 def ask_network(

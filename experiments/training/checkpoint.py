@@ -23,6 +23,7 @@ _FORMAT_1_LAYERS = {
     "ponder": "residual",
     "intent": "query",
 }
+ADDED_LAYERS = ("nearby_out.", "cover.")  # since format 1
 _DAMAGE = (ValueError, LookupError, TypeError, RuntimeError, EOFError, OSError, zipfile.BadZipFile)
 
 
@@ -63,9 +64,10 @@ def restore(path: Path, learner: Learner) -> None:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
             tensors = {current_name(name): torch.from_numpy(stored[name]) for name in stored.files}
         names = learner.network.state_dict()
-        if "network/nearby_out.weight" not in tensors:  # format 1 has no such layer, which is last
-            added = tensors["network/nearby_out.weight"] = names["nearby_out.weight"].cpu()
-            tensors["past_selves"] = pad(tensors["past_selves"], (0, added.numel()))
+        for name in names:
+            if name.startswith(ADDED_LAYERS) and f"network/{name}" not in tensors:
+                added = tensors[f"network/{name}"] = names[name].cpu()
+                tensors["past_selves"] = pad(tensors["past_selves"], (0, added.numel()))
         learner.network.load_state_dict({name: tensors[f"network/{name}"] for name in names})
         learner.past_selves = list(tensors["past_selves"].to(learner.device))
         for number, optimizer in enumerate(learner.optimizers):

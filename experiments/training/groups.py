@@ -4,9 +4,10 @@ import numpy as np
 
 from affray.experiments.training.crowds import Crowd, has_crowd
 from affray.experiments.training.luck import ShapedEnv
-from affray.experiments.training.opponents import NETWORKS, Matchup, Rival, passive_plan
+from affray.experiments.training.opponents import NETWORKS, Matchup, Rival, guessing, passive_plan
+from affray.policies.batched import ask_tactician
 from affray.policies.layout import Columns, Layout
-from affray.rules.terms import NOBODY, Ending
+from affray.rules.terms import MAX_SLOTS, NOBODY, Ending
 from affray.scenarios import Arena
 
 _CROWD = 50  # combatants. In turn order, more play fewer fights at once, or none would end soon.
@@ -43,12 +44,15 @@ class EnvGroup:
             "training", arena.scenario, self.fights, inside, False, slots=arena.slots
         )
         self.seen, self.info = self.env.reset(seed=int(random.integers(2**63)))
-        self.matchup, self.finished = matchup, 0
+        self.matchup, self.finished, self.steps = matchup, 0, 0
         self.actions = np.zeros(self.env.num_envs, np.int64)
         self.fight_of = np.arange(self.fights).repeat(self.env.rows_per_fight)
         self.crowd = Crowd(self.env.batch) if has_crowd(arena) else None
-        # From 1 in a duel to 0 at five a side, where one member's choice is lost in the others'.
-        self.guessing = min(max((10 - len(arena.agents)) / 7, 0), 1) ** 2 * float(at_once)
+        self.guessing = guessing(arena)
+        # A move pays off a round later, which in such a fight is too many steps away to credit.
+        self.unpaid = not at_once and min(map(len, arena.members)) > MAX_SLOTS
+        self._unseated = self.env.batch.share()  # a script does not choose for those `outside`
+        self._action_numbers = Columns(layout.actions, arena.action_names).sources
         self._earned, self._charged = np.zeros((2, self.fights))
         self._stirred = np.zeros(self.fights, bool)  # whether this round has changed anything
         self._heads = self.env.batch.column("head")[:, 0]
@@ -62,6 +66,11 @@ class EnvGroup:
         if self.matchup.opponent in (Rival.PAST, Rival.EXPLOITER):
             asked = asked & ((self.info["side"] == self.matchup.side) == learner)
         return asked.nonzero()[0]
+
+    def advice(self, rows: np.ndarray) -> np.ndarray:
+        """What the tactician would do, as the network numbers actions."""
+        who = np.column_stack([self.fight_of[rows], self.info["agent"][rows]])
+        return self._action_numbers[ask_tactician(self._unseated, who)]
 
     def _time_cost(self, before: np.ndarray) -> np.ndarray:
         """Half of the cost of a timeout falls due round by round, so that its cause is plain."""
@@ -85,4 +94,5 @@ class EnvGroup:
         sums = np.array(figures)[:, over].sum(1)
         self._earned[over] = self._charged[over] = 0
         self.finished += int(sums[0])
+        self.steps += 1
         return self.env.gains - charges, over, sums

@@ -5,6 +5,7 @@ A *team* is one side of one fight. Teams are numbered 2 x fight + side, across a
 
 import functools
 import itertools
+import math
 import operator
 import time
 from collections.abc import Callable, Sequence
@@ -32,9 +33,12 @@ from affray.scenarios.schema import RULESETS
 GENERATED, PLAIN = "generated:", ":plain"
 HELD_OUT = 1000  # generated scenarios with a seed below this are never trained on
 _GENERATED_GROUPS = 24  # in play at once. More wait in a pool, so each batch meets other scenarios.
-_POOLS = {"raw": 200, "percentile": 60}  # in turn order, more would never reach their late rounds
+_POOLS = {"raw": 8, "percentile": 2.5}  # times as many. In turn order, more would not get far.
 _NEW_GROUPS = 3
 _TURNOVER = 2  # fights for each place at a group, before it may be replaced
+_LONGEST = (
+    600  # or steps. Otherwise the pool fills with crowds, whose fights in turn order are long.
+)
 ROUNDING = 64  # rows are padded to a multiple, because each new shape costs a compiled kernel
 # An opponent in plain Python may be very slow, so it gets more fights only while a step is quick.
 _FIRST_ROWS, _QUICK_STEP = 8, 0.1
@@ -48,6 +52,7 @@ class Rows(NamedTuple):
     observations: np.ndarray
     masks: np.ndarray
     teams: np.ndarray
+    advice: np.ndarray  # the tactician's actions, for those trained on
     trained: int
     own: int
     past: int
@@ -103,7 +108,9 @@ class League:
         # Generated scenarios differ so much that it takes more of them to judge an opponent.
         self.record = Record(max(self.rows, USUAL_ROWS) * (5 if mix.generated else 1))
         self._resolved = functools.cache(self._rival)
-        self._in_play = len(mix.generated) * _GENERATED_GROUPS
+        # A large batch from few scenarios would be as noisy as a small one.
+        self._breadth = math.sqrt(max(self.rows / USUAL_ROWS, 1))
+        self._in_play = len(mix.generated) * round(_GENERATED_GROUPS * self._breadth)
         self._arenas = [Arena(scenario, mix.slots) for scenario in mix.scenarios]
         self._seen: dict[str, np.ndarray] = {}
         self._step_seconds: list[float] = []
@@ -141,7 +148,7 @@ class League:
         offered = matchups(arena, settings, self._resolved(()), self.record)
         shares = np.array([matchup.share for matchup in offered])
         matchup = offered[self._random.choice(len(offered), p=shares / shares.sum())]
-        return self._group(arena, matchup, 1 / _GENERATED_GROUPS)
+        return self._group(arena, matchup, len(self._mix.generated) / self._in_play)
 
     def _renew_fixed(self) -> None:
         """A passive plan makes way for another, and a group whose share has moved is resized."""
@@ -155,11 +162,14 @@ class League:
 
     def _renew_pool(self) -> None:
         """Fill it, and then replace the most played. Larger batches can afford more new ones."""
-        pool, fresh = self._pool, _NEW_GROUPS * max(self._rows / USUAL_ROWS, 1) ** 0.3
-        most = _POOLS[self._mix.ruleset] * len(self._mix.generated)
-        pool.sort(key=lambda group: group.finished / group.fights)
-        for _ in range(max(round(fresh), self._in_play - len(pool))):
-            if len(pool) == most and pool[-1].finished >= _TURNOVER * pool[-1].fights:
+        pool, most = self._pool, round(_POOLS[self._mix.ruleset] * self._in_play)
+
+        def spent(group: EnvGroup) -> bool:
+            return group.finished >= _TURNOVER * group.fights or group.steps >= _LONGEST
+
+        pool.sort(key=lambda group: group.steps * spent(group))
+        for _ in range(max(round(_NEW_GROUPS * self._breadth), self._in_play - len(pool))):
+            if len(pool) == most and spent(pool[-1]):
                 pool.pop()
             if len(pool) < most:
                 pool.insert(0, self._generate())
@@ -180,6 +190,7 @@ class League:
         self.group_of = np.arange(len(self._groups)).repeat(2 * np.diff(ends))  # by team
         self.guessing = np.array([group.guessing for group in self._groups])[self.group_of]
         self.guessing *= self._settings.self_play
+        self.unpaid = np.array([group.unpaid for group in self._groups])[self.group_of]
         self.most_rows = sum(group.env.num_envs for group in self._groups)
         self.crowds = [group.crowd for group in self._groups if group.crowd]
         if self.most_rows + ROUNDING > len(self._seen.get("observation", ())):
@@ -220,7 +231,12 @@ class League:
             if g.crowd
         }
         observations, masks = self._seen.values()
-        return Rows(observations, masks, teams, trained, own, past, crowds)
+        advice = np.zeros(len(masks), np.int64)
+        if self._settings.imitation and trained:
+            advice[:trained] = np.concatenate(
+                list(self._map(EnvGroup.advice, *zip(*roles[0], strict=True)))
+            )
+        return Rows(observations, masks, teams, advice, trained, own, past, crowds)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Play an action for each row last observed. By team: its gain, and if it ended."""

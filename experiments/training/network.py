@@ -63,8 +63,11 @@ class SlotEncoder(nn.Module):
         self.encoder, self.hidden = Layer(features, width), Layer(width, width)
         self.score_out, self.outputs = Layer(width, sum(outputs), 0.01), outputs
 
-    def score(self, each: Tensor, query: Tensor) -> Any:
-        return self.score_out((self.hidden(each) + query[:, None]).relu_()).split(self.outputs)
+    def as_targets(self, each: Tensor, query: Tensor) -> Any:
+        return (self.hidden(each) + query[:, None]).relu_()
+
+    def score(self, targets: Tensor) -> Any:
+        return self.score_out(targets).split(self.outputs)
 
 
 class CellEmbedding(nn.Module):
@@ -87,6 +90,21 @@ class CellEmbedding(nn.Module):
 
 def _dot_scores(features: Tensor, query: Tensor) -> Tensor:
     return (features * query[:, None]).sum(0)
+
+
+class CoverScores(nn.Module):
+    """What walls make each cell worth. It starts silent, so older weights play as they did."""
+
+    def __init__(self, blank: Sensed, width: int, slot_width: int) -> None:
+        super().__init__()
+        traits, by_foe, digest = map(len, blank.cover)
+        self.digest_in, self.cell_out = Layer(digest, width, 0), Layer(width, traits, 0)
+        self.foe_out = Layer(slot_width, by_foe, 0)
+
+    def score(self, seen: Sensed, whole: Tensor, foes: Tensor) -> Tensor:
+        traits, by_foe, _ = seen.cover
+        cares = self.foe_out(foes).flatten(0, 1)
+        return _dot_scores(traits, self.cell_out(whole)) + _dot_scores(by_foe.flatten(0, 1), cares)
 
 
 class Network(nn.Module):
@@ -139,7 +157,9 @@ class Network(nn.Module):
         self.parts += [len(blank.things)] * 2
         self.parts += [len(traits) for traits in (*blank.marks, *blank.routes[:1])]
         self.whole_out = Layer(width, sum(self.parts), 0.01)
+        # Format 1 lacks these. They come last, so that its weights keep their numbers.
         self.nearby_out = Layer(width, 1, 0.01)
+        self.cover = CoverScores(blank, width, slot_width) if blank.cover else None
 
     def forward(self, seen: Sensed) -> tuple[Tensor, Tensor]:
         # Each combatant as it looks to this one, and then the whole situation.
@@ -150,7 +170,8 @@ class Network(nn.Module):
         inputs = [seen.own, allies.sum(1) / 2, foes.sum(1) / 2]
         if self.landmarks:
             inputs.append(self.landmarks.describe(seen))
-        whole = self.trunk(torch.cat(inputs)).relu_()
+        whole = self.trunk(torch.cat(inputs))
+        whole = (whole + self.cover.digest_in(seen.cover[-1]) if self.cover else whole).relu_()
         whole = whole + self.residual(whole).relu_()
         outputs = self.whole_out(whole).split(self.parts)
         value, solo, lengths, for_cells, for_cards, for_takes, for_things, *for_extras = outputs
@@ -160,8 +181,9 @@ class Network(nn.Module):
 
         # Each combatant again, now as a target.
         for_allies, for_foes = self.query(whole).split(self.query_widths)
-        aids, helps, ally_pulls = self.allies.score(allies, for_allies)
-        aimed, harms, foe_pulls, menace = self.foes.score(foes, for_foes)
+        aids, helps, ally_pulls = self.allies.score(self.allies.as_targets(allies, for_allies))
+        foes = self.foes.as_targets(foes, for_foes)
+        aimed, harms, foe_pulls, menace = self.foes.score(foes)
         aimed = aimed + (constant("aimed") + seen.stalking * constant("take_aim"))
         aimed = aimed + seen.runners * constant("give_chase")
 
@@ -174,6 +196,8 @@ class Network(nn.Module):
         cells = _dot_scores(seen.cells, for_cells) + _dot_scores(seen.threats, menace[0])
         if self.landmarks:
             cells = cells + self.landmarks.score(seen, whole)
+        if self.cover:
+            cells = cells + self.cover.score(seen, whole, foes)
         heading = (pulls * seen.towards).sum(1)
         moves = constant("moves") @ torch.cat([heading, lengths + PRIOR_LOGITS[Kind.MOVE], cells])
 

@@ -77,7 +77,12 @@ class Record:
         return float(np.clip(0.5 ** (np.mean(leads or 0) / _HALVING), least, _MOST))
 
 
-def _league_shares(settings: Settings, record: Record) -> list[tuple[Any, float]]:
+def guessing(arena: Arena) -> float:
+    """From 1 in a R.A.W duel to 0 at five a side, where one choice is lost in the others."""
+    return min(max((10 - len(arena.agents)) / 7, 0), 1) ** 2 * (arena.scenario.ruleset == "raw")
+
+
+def _league_shares(arena: Arena, settings: Settings, record: Record) -> list[tuple[Any, float]]:
     rest = 1 - settings.scripts - settings.past
     shares = {name: settings.scripts * share for name, share in _SCRIPT_SHARES.items()} | {
         Rival.PAST: settings.past,
@@ -86,13 +91,16 @@ def _league_shares(settings: Settings, record: Record) -> list[tuple[Any, float]
         Rival.SELF: rest * (1 - settings.passive - settings.exploiters),
     }
     weights = {name: share * record.weight(name) for name, share in shares.items()}
+    # To answer a fixed opponent's habits is to leave the equilibrium.
+    for name in (*_SCRIPT_SHARES, Rival.PASSIVE):
+        weights[name] *= 1 - (1 - _LEAST) * guessing(arena)
     return [(SCRIPTS.get(name, name), w / sum(weights.values())) for name, w in weights.items()]
 
 
 def matchups(arena: Arena, settings: Settings, rival: Any, record: Record) -> list[Matchup]:
     sides = [0, 1] if settings.side is None else [arena.side_number(settings.side)]
     if rival == SELF:
-        shares = _league_shares(settings, record)
+        shares = _league_shares(arena, settings, record)
     else:
         shares, open_to = [(rival, 1.0)], sides_played(arena, rival)
         if not (sides := [side for side in sides if arena.sides[1 - side] in open_to]):

@@ -37,7 +37,7 @@ class Student:
     def __init__(self, network: Any, settings: Settings, precision: torch.dtype) -> None:
         self.network, self.settings = network, settings
         self.anchor: Any = None  # a network to stay near
-        self.pull = 0.0
+        self.pull = self.imitation = 0.0
         hidden, others = list[Tensor](), list[Tensor]()
         for name, weights in network.named_parameters():
             (others if name.endswith(("_in.weight", "_out.weight")) else hidden).append(weights)
@@ -99,6 +99,11 @@ class Student:
         loss = (
             loss - bonus * entropy + mixing * settings.curiosity * (1 - progress) ** 2 * log_barrier
         )
+        # A label teaches far sooner than a reward. It fades, and the reward has the last word.
+        heed = (
+            self.imitation * (1 - targets.guessing) * targets.unpaid.clamp(min=(1 - progress) ** 3)
+        )
+        loss = loss - heed * (log_chances * step.legal).gather(0, step.advice[None])[0]
         if self.anchor:  # self-play circles an equilibrium, and this damps it
             with torch.no_grad():
                 earlier = masked(self.anchor(step.sensed)[0], step.legal).log_softmax(
@@ -118,6 +123,7 @@ class Learner(Student):
             halves = device.type == "cuda" and torch.cuda.is_bf16_supported(False)
         precision = torch.bfloat16 if halves else torch.float32
         super().__init__(network.to(device), settings, precision)
+        self.imitation = settings.imitation
         self.past_selves: list[Tensor] = []
         self.pull = _ANCHOR * settings.self_play if settings.anchor is None else settings.anchor
         self.anchor = copy.deepcopy(network) if self.pull else None

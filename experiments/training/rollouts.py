@@ -26,6 +26,7 @@ class Transition(NamedTuple):
     legal: Tensor
     actions: Tensor
     log_chances: Tensor
+    advice: Tensor
     values: np.ndarray  # the side's and the neighbourhood's
     teams: np.ndarray  # of the rows that are learnt from, which come first
     crowds: dict[Crowd, Neighbours]
@@ -39,6 +40,7 @@ class Targets(NamedTuple):
     returns: Tensor
     scale: Tensor
     guessing: Tensor
+    unpaid: Tensor
     in_crowd: Tensor
     nearby: Tensor  # the neighbourhood's return
 
@@ -120,7 +122,8 @@ class Collector:
         if not math.isfinite(logits.sum() + values.sum()):
             raise Diverged
         drawn, teams = draw(masked(logits, legal)), rows.teams[first : first + learnt]
-        return Transition(sensed, legal, *drawn, values.cpu().numpy(), teams, rows.crowds)
+        advice = torch.from_numpy(rows.advice[padded]).to(self._device)
+        return Transition(sensed, legal, *drawn, advice, values.cpu().numpy(), teams, rows.crowds)
 
     @torch.no_grad()
     def play(self, league: League, length: int, gae_lambda: float) -> tuple[Rollout, Rollout]:
@@ -168,6 +171,7 @@ class Collector:
                 advantage + value,
                 size,
                 league.guessing[step.teams],
+                league.unpaid[step.teams],
             )
             targets[: len(known), : len(step.teams)] = np.nan_to_num(known)
             return targets

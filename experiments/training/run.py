@@ -118,7 +118,9 @@ class Trainer:
         rates = {
             name: getattr(settings, name) / 4 for name in ("learning_rate", "hidden_learning_rate")
         }
-        gentle = replace(settings, entropy=settings.final_entropy, curiosity=0, **rates)
+        gentle = replace(
+            settings, entropy=settings.final_entropy, curiosity=0, imitation=0, **rates
+        )
         exploiter = Trainer(self.mix, gentle)
         exploiter.experience = self.experience + self.point["samples"]
         exploiter.learner.network.load_state_dict(self.learner.network.state_dict())

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from affray.experiments.training.cover import Cover
 from affray.experiments.training.extras import Extras, ExtrasReader, take_offsets
 from affray.rules import effects, sightlines
 from affray.rules.actions import action_table
@@ -54,6 +55,8 @@ class Sensed(NamedTuple):
     runners: Tensor  # by foe
     stalking: Tensor  # by foe: it is unaware, and could be shot without having been aimed at
     places: tuple[Tensor, ...]  # on a fixed map, the numbers of everyone's cells and those nearby
+    # Without sightlines, what walls do for each cell: by trait; by trait and foe; and in sum.
+    cover: tuple[Tensor, ...]
     # The rest come with opt-in rules.
     marks: tuple[Tensor, ...] = ()  # for each kind of fixture, such as doors: by trait and number
     missing: tuple[Tensor, ...] = ()  # by foe, its share of the search when none is in sight
@@ -127,6 +130,15 @@ def _with_traits(cards: Tensor, traits: list[Tensor]) -> tuple[Tensor, Tensor]:
     return torch.cat([cards, extra]), torch.cat(done)
 
 
+def _cover_traits(by_foe: Tensor, from_allies: Tensor, within_reach: Tensor) -> tuple[Tensor, ...]:
+    """`by_foe` has who sees each cell, who could strike it, and whom it could strike from there."""
+    counts, beside = by_foe.sum(1), _within(from_allies, 1).sum(0, keepdim=True)
+    several = torch.cat([counts, counts - 1, beside - 1, _within(from_allies.amin(0)[None], 0)])
+    traits = several.clamp(0, 1)
+    on_offer = (traits * within_reach).sum(1) / (within_reach.sum(0) + 1)
+    return traits, by_foe, torch.cat([traits[:, traits.shape[1] // 2], on_offer])
+
+
 def _routes(traits: dict[str, Tensor], legal: Tensor) -> Any:
     """The first is taken by the plain `flee`, and the others by the last actions."""
     promise = 2 * traits["rating"] - 4 * traits["left"]
@@ -144,6 +156,7 @@ class Senses(nn.Module):
         span = torch.arange(-radius, radius + 1)
         cells = torch.cartesian_prod(span, span).flip(1)
         self._extras = ExtrasReader(extras, [(dx, dy) for dx, dy in cells.tolist()])
+        self._cover = None if rules.SIGHTLINES else Cover(cells)
         table = action_table(rules, 1, 0, extras)[len(action_table(rules, 1, 0)) :]
         self.extra_kinds = [Kind(kind) for kind in table["kind"].tolist()]
         beside = (cells[:, None] - cells).abs().amax(2) <= 2
@@ -167,7 +180,7 @@ class Senses(nn.Module):
         sizes += [slots * rules.RELATION_FEATURES, MAX_CARDS * N_CARD, MAX_THINGS * N_THING]
         sizes += [len(GROUND), len(sightlines.NAMES) * rules.SIGHTLINES]
         sizes += self._extras.sizes(slots)
-        head, sheets, relations, cards, things, _, sights, *blocks = observation.split(sizes)
+        head, sheets, relations, cards, things, ground, sights, *blocks = observation.split(sizes)
         extras: Extras = self._extras([block.clamp(-LARGEST, LARGEST) for block in blocks])
         sheets = torch.minimum(_by_slot(sheets, width), self.constant("largest", head)[:, None])
         cards, things = _by_slot(cards, N_CARD), _by_slot(things, N_THING)
@@ -202,12 +215,20 @@ class Senses(nn.Module):
         relations = _by_slot(relations, rules.RELATION_FEATURES)
         foes = torch.cat([others[:, slots:], relations, aims])
         places = self._where_they_will_be(offsets[:, foe], relations)
-        cells, threats = self._cells(places, Arms(*(x[foe] for x in arms)), mine, sights)
+        theirs = Arms(*(x[foe] for x in arms))
+        apart = self._apart(places, theirs.active)
+        cells, threats = self._cells(apart, theirs, mine, sights)
         if extras.planes:
             cells = torch.cat([cells, torch.stack(list(extras.planes.values()))])
         cards, card_effects = _with_traits(cards, list(extras.cards.values()))
         within_reach = (self.constant("to_cells", head) @ legal[1 : 1 + moves]).clamp(max=1)
         on_offer = (cells * within_reach).sum(1) / (within_reach.sum(0) + 1)
+        cover = tuple[Tensor, ...]()
+        if self._cover:
+            in_sight = self._cover(ground, places) * theirs.active[:, None]
+            by_foe = [in_sight, in_sight * threats, in_sight * _within(apart, mine.reach)]
+            from_allies = self._apart(offsets[:, :slots], arms.active[:slots])
+            cover = _cover_traits(torch.stack(by_foe), from_allies, within_reach)
         asked = dict(zip([*names_in(SITUATION), *names_in(rules.prompt)], head, strict=True))
         running = (self._read(me, "band") + asked.get("disengaged", 0)).sign()
         unaimed = asked["foes_unaware"] * (1 - self._read(me, "aiming").sign())
@@ -253,6 +274,7 @@ class Senses(nn.Module):
             self._read(sheets, "band")[foe].sign(),
             unaimed * aims[rules.SLOT_KINDS.index(Kind.SHOOT)],
             self._places(me[:2], offsets[:, each], arms.active) if self._fixed_maps else (),
+            cover,
             tuple(marks),
             missing,
             routes,
@@ -295,14 +317,17 @@ class Senses(nn.Module):
         reach = torch.maximum(shot_range, charge_reach(speed))
         return Arms(active, health.clamp(min=0) + 1, reach, torch.maximum(melee, ranged))
 
-    def _cells(self, offsets: Tensor, foes: Arms, mine: Arms, sights: Tensor) -> tuple[Tensor, ...]:
-        """How near the foes would be from each cell, in general and against both sides' reach."""
+    def _apart(self, offsets: Tensor, active: Tensor) -> Tensor:
+        """By combatant and cell. One who is out of the fight is far from them all."""
         steps = (offsets[:, :, None] - self.constant("span", offsets)).abs()
-        across, down = steps + (1 - foes.active)[:, None] * 64
-        apart = torch.maximum(down[:, :, None], across[:, None]).flatten(1, 2)
+        across, down = steps + (1 - active)[:, None] * 64
+        return torch.maximum(down[:, :, None], across[:, None]).flatten(1, 2)
+
+    def _cells(self, apart: Tensor, foes: Arms, mine: Arms, sights: Tensor) -> tuple[Tensor, ...]:
+        """How near the foes would be from each cell, in general and against both sides' reach."""
         margins = apart - foes.reach[:, None]
         nearest, margin = apart.amin(0)[None], margins.amin(0)[None]
-        distances = self.constant("distances", offsets)
+        distances = self.constant("distances", apart)
         traits = [
             _within(nearest, distances),
             *(_within(nearest, mine.reach + slack) for slack in (-1, 0, 2)),
@@ -311,7 +336,7 @@ class Senses(nn.Module):
         if self._rules.SIGHTLINES:
             exposure, closeness = sights.unflatten(0, (2, -1))
             seers, in_sight = exposure / sightlines.PER_FOE, NEAR - closeness[None] / PER_CELL
-            around = self.constant("blur", offsets) @ exposure
+            around = self.constant("blur", apart) @ exposure
             traits += [
                 torch.stack([seers, seers - 1, seers - 2, around]).clamp(0, 1),
                 _within(in_sight, distances),

@@ -52,6 +52,7 @@ class Settings:
     start: str | None = None  # a policy file, or `champion`, whose weights it begins with
     # In self-play, what `entropy`, `curiosity` and `anchor` are multiplied by where few guess.
     mixing: float = _number(6.0, 1, 100)
+    imitation: float = _number(0.1, 0, 10)  # the pull to what `tactician` would do. It falls to 0.
 
     def __post_init__(self) -> None:
         for name, (kind, least, most) in _LIMITS.items():

@@ -6,7 +6,7 @@ import onnx
 import torch
 from torch import Tensor
 
-from affray.experiments.training.checkpoint import current_name
+from affray.experiments.training.checkpoint import ADDED_LAYERS, current_name
 from affray.experiments.training.network import Network
 from affray.policies.contract import Contract
 from affray.policies.layout import Columns
@@ -64,6 +64,31 @@ def narrowed(network: Any, ruleset: str, extras: int) -> Any:
     return plain
 
 
+def _widened(plain: Any, stored: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The weights of a wider network that plays the same: nothing reads its new units yet."""
+    width, slot_width = len(stored["trunk.weight"]), len(stored["foes.hidden.weight"])
+    spare = [len(plain.allies.hidden.weight) - slot_width // 2, plain.query_widths[1] - slot_width]
+    if min(len(plain.trunk.weight) - width, *spare) < 0:
+        raise ValueError
+    # Allies and foes lie end to end, in the trunk's last inputs and in the query.
+    pooled = torch.cat(
+        [torch.arange(slot_width // 2), torch.arange(slot_width) + plain.query_widths[0]]
+    )
+    own = plain.trunk.weight.shape[1] - sum(plain.query_widths)
+    weights: dict[str, Tensor] = plain.state_dict()
+    for name, wide in weights.items():
+        if name.startswith(ADDED_LAYERS) and name not in stored:
+            continue
+        rows, columns = map(torch.arange, stored[name].shape)
+        if name == "query.weight":
+            rows = pooled
+        elif name == "trunk.weight":
+            columns = torch.cat([torch.arange(own), own + pooled])
+        wide[rows] = 0
+        wide[rows[:, None], columns] = stored[name]
+    return weights
+
+
 def adopt(network: Any, ruleset: str, extras: int, policy: Trained) -> None:
     """Make a new network play as a plain policy file does. What it senses besides counts for 0."""
     stored = {
@@ -73,16 +98,14 @@ def adopt(network: Any, ruleset: str, extras: int, policy: Trained) -> None:
         for tensor in onnx.load_from_string(policy.model).graph.initializer
         if tensor.name.endswith(".weight")
     }
-    (_, places), weights = _plain_part(network, ruleset, extras), network.state_dict()
-    del places["nearby_out.weight"]  # which no file keeps
-    if any(
-        name not in stored or stored[name].shape != weights[name][place].shape
-        for name, place in places.items()
-    ):
+    (plain, places), weights = _plain_part(network, ruleset, extras), network.state_dict()
+    try:
+        adopted = _widened(plain, stored)
+    except LookupError, ValueError, RuntimeError:
         raise AffrayError(
             f"{policy.__name__}: a run can start only from a champion, or a file trained on"
-            f" generated:{ruleset}:plain, and needs the same `width` and `slot_width`. The"
-            " champions' is --set slot_width=48."
-        )
+            f" generated:{ruleset}:plain, and needs at least its `width` and `slot_width`. The"
+            " champions' are --set width=256 --set slot_width=64."
+        ) from None
     for name, place in places.items():
-        weights[name].zero_()[place] = stored[name]
+        weights[name].zero_()[place] = adopted[name]
