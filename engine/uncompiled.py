@@ -7,7 +7,12 @@ from typing import Any
 from affray.rules.jit.cache import sparing_the_compiler
 
 _MOST_CELLS, _MOST_COMBATANTS = 600, 24
-_STEP_BY_STEP = ("affray.rules.", "affray.engine.autoplay", "affray.policies.difficulty")
+_STEP_BY_STEP = (
+    "affray.rules.",
+    "affray.engine.autoplay",
+    "affray.policies.difficulty",
+    "affray.policies.advice",
+)
 
 
 def _is_brief(entry: Callable[..., Any], first: Any) -> bool:

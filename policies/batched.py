@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from affray.engine.autoplay import decide
-from affray.policies.scripted.scripts import Script
 from affray.policies.trained import Trained
 from affray.rules.dice import Stream, weighted
 from affray.rules.fight import Fight, is_asked, may_be_asked
@@ -34,42 +32,18 @@ def _observe(batch: Fight, who: np.ndarray, observations: np.ndarray, masks: np.
         unveil(nth(batch, who[row, 0]))
 
 
-def observe(arena: Arena, batch: Fight, who: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """An observation and a mask for each pair of a fight and a combatant."""
-    observations = np.empty((len(who), len(arena.observation_names)), np.float32)
-    masks = np.empty((len(who), len(arena.action_names)), np.int8)
-    _observe(batch, who, observations, masks)
-    return observations, masks
-
-
-@entry
-def _ask_script(batch: Fight, who: np.ndarray, script: int, actions: np.ndarray) -> None:
-    latest = -1
-    for row in range(len(who)):
-        fight, i = nth(batch, who[row, 0]), who[row, 1]
-        side = fight.units[i]["side"]
-        if 2 * who[row, 0] + side != latest:
-            decide(fight, side, script)
-        actions[row], latest = fight.choices[i], 2 * who[row, 0] + side
-
-
-def ask_tactician(batch: Fight, who: np.ndarray) -> np.ndarray:
-    """Its action for each pair of a fight and a combatant. The pairs of a side come together."""
-    actions = np.empty(len(who), np.int64)
-    _ask_script(batch, who, int(Script.TACTICIAN), actions)
-    return actions
-
-
 def ask_network(
     policy: Trained, arena: Arena, batch: Fight, due: np.ndarray, side: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Who is asked in these fights, as a fight and a combatant; their masks; and their chances."""
     who = np.empty((len(due) * len(arena.members[side]), 2), np.int64)
     who = who[: _list_asked(batch, due, side, who)]
-    observations, masks = observe(arena, batch, who)
+    observations = np.empty((len(who), len(arena.observation_names)), np.float32)
+    masks = np.empty((len(who), len(arena.action_names)), np.int8)
+    _observe(batch, who, observations, masks)
     if not len(who):
         return who, masks, masks * 0.0
-    return who, masks, policy.chances(observations, masks, arena.slots, arena.features)
+    return who, masks, policy.chances_in(arena, batch, who, (observations, masks))
 
 
 @entry

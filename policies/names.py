@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
+from affray.policies.champion import Champion
 from affray.policies.decision import PerFight, Policy
 from affray.policies.difficulty import Weakened, at_its_best
 from affray.policies.human import Human
@@ -15,7 +16,7 @@ from affray.policies.plans import Orders
 from affray.policies.scripted.scripts import Script
 from affray.policies.search import Search
 from affray.policies.solved import SolvedPolicy
-from affray.policies.trained import Champion, Trained
+from affray.policies.trained import Trained
 from affray.rules.errors import AffrayError, suggestion
 from affray.scenarios import Arena, Plan
 from affray.scenarios.fields import keyword

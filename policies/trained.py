@@ -1,8 +1,6 @@
 """A trained policy: one ONNX file, played with onnxruntime."""
 
-import functools
 import os
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ from affray.policies.contract import INPUTS, OUTPUT, Contract, check_seal, read_
 from affray.policies.decision import Decision
 from affray.policies.layout import Columns
 from affray.rules.errors import AffrayError
+from affray.rules.fight import Fight
 from affray.scenarios import Arena
 
 MAX_BYTES = 256 * 10**6
@@ -120,30 +119,14 @@ class Trained:
             ) from None
         return chances
 
+    def chances_in(
+        self, arena: Arena, batch: Fight, who: np.ndarray, rows: tuple[np.ndarray, np.ndarray]
+    ) -> np.ndarray:
+        """For pairs of a fight and a combatant, whose observations and masks are `rows`."""
+        return self.chances(*rows, arena.slots, arena.features)
+
     def __call__(self, decision: Decision) -> list[int]:
-        arena = decision.match.arena
-        rows = decision.observations, decision.masks
-        chances = self.fit(arena).chances(*rows, arena.slots, arena.features)
+        arena, rows = decision.match.arena, (decision.observations, decision.masks)
+        who = np.array([(0, member.index) for member in decision.members])
+        chances = self.fit(arena).chances_in(arena, decision.match.fight, who, rows)
         return [decision.choose(range(len(row)), row) for row in chances]
-
-
-def champion_file(ruleset: str, opt_in: bool) -> str:
-    return f"{ruleset}{'-opt-in' * opt_in}.onnx"
-
-
-@functools.cache
-def champion_of(ruleset: str, opt_in: bool = False) -> Trained:
-    file = files("affray.policies") / "champions" / champion_file(ruleset, opt_in)
-    return Trained(file.read_bytes(), "champion")
-
-
-class Champion:
-    """The bundled policy of whichever rule set it is asked to play."""
-
-    __name__ = "champion"
-
-    def fit(self, arena: Arena) -> Trained:
-        return champion_of(arena.scenario.ruleset, bool(arena.features))
-
-    def __call__(self, decision: Decision) -> list[int]:
-        return self.fit(decision.match.arena)(decision)

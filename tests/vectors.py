@@ -9,9 +9,9 @@ import json
 from pathlib import Path
 
 from affray.experiments.common.setting import Setting
+from affray.policies.champion import champion_of
 from affray.policies.contract import ENVS, Contract
 from affray.policies.layout import Columns
-from affray.policies.trained import champion_of
 from affray.rules.variants import Feature
 from affray.scenarios.snapshot import Snapshot
 

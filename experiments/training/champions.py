@@ -16,7 +16,7 @@ from affray.experiments.training.network import logits_of
 from affray.experiments.training.run import Trainer
 from affray.experiments.training.settings import Settings
 from affray.experiments.training.transfer import narrowed
-from affray.policies.trained import champion_file
+from affray.policies.champion import champion_file
 
 
 def main(run: Path, folder: Path) -> None:

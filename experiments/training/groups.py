@@ -5,7 +5,7 @@ import numpy as np
 from affray.experiments.training.crowds import Crowd, has_crowd
 from affray.experiments.training.luck import ShapedEnv
 from affray.experiments.training.opponents import NETWORKS, Matchup, Rival, guessing, passive_plan
-from affray.policies.batched import ask_tactician
+from affray.policies.advice import advice
 from affray.policies.layout import Columns, Layout
 from affray.rules.terms import MAX_SLOTS, NOBODY, Ending
 from affray.scenarios import Arena
@@ -51,7 +51,6 @@ class EnvGroup:
         self.guessing = guessing(arena)
         # A move pays off a round later, which in such a fight is too many steps away to credit.
         self.unpaid = not at_once and min(map(len, arena.members)) > MAX_SLOTS
-        self._unseated = self.env.batch.share()  # a script does not choose for those `outside`
         self._action_numbers = Columns(layout.actions, arena.action_names).sources
         self._earned, self._charged = np.zeros((2, self.fights))
         self._stirred = np.zeros(self.fights, bool)  # whether this round has changed anything
@@ -70,7 +69,7 @@ class EnvGroup:
     def advice(self, rows: np.ndarray) -> np.ndarray:
         """What the tactician would do, as the network numbers actions."""
         who = np.column_stack([self.fight_of[rows], self.info["agent"][rows]])
-        return self._action_numbers[ask_tactician(self._unseated, who)]
+        return self._action_numbers[advice(self.env.batch, who)]
 
     def _time_cost(self, before: np.ndarray) -> np.ndarray:
         """Half of the cost of a timeout falls due round by round, so that its cause is plain."""

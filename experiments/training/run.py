@@ -15,7 +15,8 @@ from affray.experiments.training.divergence import DivergenceCheck
 from affray.experiments.training.league import League, ScenarioMix
 from affray.experiments.training.recipe import as_written, difference, recipe_of
 from affray.experiments.training.settings import GPU_ROWS, MAX_KEPT, SELF, USUAL_ROWS, Settings
-from affray.policies.trained import Trained, champion_of
+from affray.policies.champion import champion_of
+from affray.policies.trained import Trained
 from affray.rules.errors import AffrayError, needs_extra
 from affray.rules.play import seed_number
 from affray.scenarios import ScenarioLike

@@ -15,7 +15,7 @@ from affray.experiments.evaluation import evaluate, protocol
 from affray.experiments.simulate import simulate
 from affray.experiments.solver import Game
 from affray.experiments.training.settings import Settings
-from affray.policies.trained import champion_of
+from affray.policies.champion import champion_of
 from affray.scenarios import AffrayError, Plan
 
 

@@ -6,10 +6,11 @@ import onnx
 import pytest
 
 from affray.experiments.training.export import export
+from affray.policies.champion import champion_of
 from affray.policies.contract import BLANK, CHECKSUM, NAMES, Contract, sealed
 from affray.policies.layout import Columns
 from affray.policies.names import resolve
-from affray.policies.trained import Trained, champion_of
+from affray.policies.trained import Trained
 from affray.rules.errors import AffrayError
 from affray.rules.variants import Feature
 from affray.scenarios import load

@@ -15,11 +15,11 @@ from affray.experiments.common.setting import Setting
 from affray.experiments.simulate import simulate
 from affray.experiments.solver import Game
 from affray.experiments.training.export import as_policy, export, save
+from affray.policies.champion import champion_of
 from affray.policies.contract import ENVS, Contract
 from affray.policies.difficulty import Weakened
 from affray.policies.names import resolve
 from affray.policies.players import new_match
-from affray.policies.trained import champion_of
 from affray.rules.errors import AffrayError
 from affray.scenarios import Arena, Plan, load
 from affray.scenarios.generator import generate

@@ -9,7 +9,7 @@ from affray.experiments.training.report_card import Unexported
 from affray.experiments.training.run import Trainer
 from affray.experiments.training.settings import Settings
 from affray.experiments.training.transfer import narrowed
-from affray.policies.trained import champion_of
+from affray.policies.champion import champion_of
 from affray.rules.errors import AffrayError
 from affray.scenarios import load
 from affray.scenarios.schema import RULESETS
