@@ -37,9 +37,8 @@ def _chances(
     """By member and action."""
     arena, policy = known.arena, known.players[side].policy
     if isinstance(policy, Trained):
-        return policy.chances_in(
-            arena, known.fight, np.array([(0, i) for i in asked]), (seen, masks)
-        )
+        who = np.array([(0, i) for i in asked])
+        return policy.chances_in(arena, known.fight, who, (seen, masks))
     chances = np.zeros(masks.shape)
     if isinstance(policy, Search):
         strategy = policy.strategy(known, side)

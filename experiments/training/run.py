@@ -33,7 +33,7 @@ with needs_extra("train"):
     from affray.experiments.training.network import Network, logits_of
     from affray.experiments.training.ppo import Learner
     from affray.experiments.training.report_card import report_card
-    from affray.experiments.training.transfer import adopt
+    from affray.experiments.training.transfer import adopt, stored_weights, widths
 
 # `seconds`, `samples` and `progress`; the losses; and the score against `tactician`.
 type Point = dict[str, float]
@@ -60,15 +60,15 @@ class Trainer:
         device = _device(settings.device)
         rows = USUAL_ROWS if device.type == "cpu" else min(GPU_ROWS, MAX_KEPT // settings.steps)
         settings = replace(settings, rows=settings.rows or rows)
+        if first := _first_policy(mix, settings.start):
+            settings = _at_least(settings, *widths(stored_weights(first)))
         self.settings = settings = replace(settings, seed=int(seed_number(settings.seed)))
         torch.manual_seed(settings.seed)
         rules = RULESETS[mix.ruleset].fight
         built = network(rules, settings.width, settings.slot_width, not mix.generated, mix.extras)
         self.experience = 0.0  # the decisions that its first weights count as
-        if settings.start:
-            named = keyword(settings.start) == "champion"
-            policy = champion_of(mix.ruleset) if named else Trained.load(settings.start)
-            adopt(built, mix.ruleset, mix.extras, policy)
+        if first:
+            adopt(built, mix.ruleset, mix.extras, first)
             self.experience = math.inf
         self.learner = Learner(built, settings, device)
         self.point: Point = {"seconds": 0.0, "samples": 0}
@@ -131,6 +131,18 @@ class Trainer:
         return report_card(self.mix, side, policy, exploiter.learner.network, seed)
 
 
+def _first_policy(mix: ScenarioMix, name: str | None) -> Trained | None:
+    if not name:
+        return None
+    return champion_of(mix.ruleset) if keyword(name) == "champion" else Trained.load(name)
+
+
+def _at_least(settings: Settings, width: int, slot_width: int) -> Settings:
+    return replace(
+        settings, width=max(settings.width, width), slot_width=max(settings.slot_width, slot_width)
+    )
+
+
 def _device(name: str | None) -> torch.device:
     try:
         found = name or torch.accelerator.current_accelerator(check_available=True) or "cpu"
@@ -168,6 +180,8 @@ def _resumed(folder: RunFolder, mix: ScenarioMix, settings: Settings) -> Trainer
         )
     if not earlier.get("extras"):  # it may have begun before the generator drew any
         mix.plain = True
+    if settings.start:
+        settings = _at_least(settings, earlier["width"], earlier["slot_width"])
     if differs := difference(folder.header, mix, settings):
         raise AffrayError(
             f"{folder.path}: it holds a run that differs in its {differs}. Choose another name"

@@ -1,4 +1,4 @@
-"""Moving weights between a network for plain scenarios and one that has more inputs and outputs."""
+"""Moving weights between a network for plain scenarios and a wider one, or one that senses more."""
 
 from typing import Any
 
@@ -34,7 +34,7 @@ def _in_use(network: Any, ruleset: str, extras: int) -> dict[str, Tensor]:
 
 def _plain_part(network: Any, ruleset: str, extras: int) -> tuple[Any, dict[str, Any]]:
     """A plain network of the same widths, and where each of its weights lies in this one's."""
-    width, slot_width = len(network.trunk.weight), len(network.foes.hidden.weight)
+    width, slot_width = widths(network.state_dict())
     plain = Network(RULESETS[ruleset].fight, width, slot_width, False)
     used, every = _in_use(network, ruleset, extras), slice(None)
 
@@ -64,16 +64,27 @@ def narrowed(network: Any, ruleset: str, extras: int) -> Any:
     return plain
 
 
+def stored_weights(policy: Trained) -> dict[str, Tensor]:
+    return {
+        current_name(tensor.name.removeprefix("network.")): torch.tensor(
+            onnx.numpy_helper.to_array(tensor)
+        )
+        for tensor in onnx.load_from_string(policy.model).graph.initializer
+        if tensor.name.endswith(".weight")
+    }
+
+
+def widths(weights: dict[str, Tensor]) -> tuple[int, int]:
+    """`width` and `slot_width`. They are 0 in a file from another trainer."""
+    return len(weights.get("trunk.weight", ())), len(weights.get("foes.hidden.weight", ()))
+
+
 def _widened(plain: Any, stored: dict[str, Tensor]) -> dict[str, Tensor]:
     """The weights of a wider network that plays the same: nothing reads its new units yet."""
-    width, slot_width = len(stored["trunk.weight"]), len(stored["foes.hidden.weight"])
-    spare = [len(plain.allies.hidden.weight) - slot_width // 2, plain.query_widths[1] - slot_width]
-    if min(len(plain.trunk.weight) - width, *spare) < 0:
-        raise ValueError
+    slot_width = widths(stored)[1]
     # Allies and foes lie end to end, in the trunk's last inputs and in the query.
-    pooled = torch.cat(
-        [torch.arange(slot_width // 2), torch.arange(slot_width) + plain.query_widths[0]]
-    )
+    foes = torch.arange(slot_width) + plain.query_widths[0]
+    pooled = torch.cat([torch.arange(slot_width // 2), foes])
     own = plain.trunk.weight.shape[1] - sum(plain.query_widths)
     weights: dict[str, Tensor] = plain.state_dict()
     for name, wide in weights.items():
@@ -91,21 +102,13 @@ def _widened(plain: Any, stored: dict[str, Tensor]) -> dict[str, Tensor]:
 
 def adopt(network: Any, ruleset: str, extras: int, policy: Trained) -> None:
     """Make a new network play as a plain policy file does. What it senses besides counts for 0."""
-    stored = {
-        current_name(tensor.name.removeprefix("network.")): torch.tensor(
-            onnx.numpy_helper.to_array(tensor)
-        )
-        for tensor in onnx.load_from_string(policy.model).graph.initializer
-        if tensor.name.endswith(".weight")
-    }
     (plain, places), weights = _plain_part(network, ruleset, extras), network.state_dict()
     try:
-        adopted = _widened(plain, stored)
-    except LookupError, ValueError, RuntimeError:
+        adopted = _widened(plain, stored_weights(policy))
+    except LookupError, RuntimeError:
         raise AffrayError(
             f"{policy.__name__}: a run can start only from a champion, or a file trained on"
-            f" generated:{ruleset}:plain, and needs at least its `width` and `slot_width`. The"
-            " champions' are --set width=256 --set slot_width=64."
+            f" generated:{ruleset}:plain."
         ) from None
     for name, place in places.items():
         weights[name].zero_()[place] = adopted[name]

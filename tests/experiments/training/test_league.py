@@ -61,6 +61,28 @@ def test_an_opponent_comes_half_as_often_for_each_fifth_that_the_learner_leads_b
     assert sum(after.values()) == pytest.approx(1)
 
 
+def test_a_duel_meets_fixed_opponents_a_tenth_as_often_as_a_battle_does():
+    few, many = (
+        {m.name: m.share for m in matchups(Arena(s), Settings(side="party"), SELF, Record(1))}
+        for s in ("duel", ranks(5))
+    )
+    change = {name: few[name] / many[name] * many["self"] / few["self"] for name in few}
+    fixed = dict.fromkeys(["tactician", "aggressive", "skirmisher", "passive"], 0.1)
+    assert change == pytest.approx(dict.fromkeys(few, 1) | fixed)
+
+
+def test_a_learner_that_only_imitates_comes_to_choose_as_the_tactician_does():
+    def agreement(imitation):
+        settings = replace(SMALL, imitation=imitation, samples=10_000, against="aggressive")
+        trainer = Trainer(mix := ScenarioMix("shootout"), settings)
+        list(trainer)
+        rows, policy = trainer.league.observe(), Unexported(trainer.learner.network, mix)
+        chances = policy.chances(rows.observations[:100], rows.masks[:100], mix.slots)
+        return chances[np.arange(100), rows.advice[:100]].mean()
+
+    assert agreement(10) > agreement(1e-6) + 0.1
+
+
 @pytest.mark.parametrize("name", ["skirmish", "shootout", "barricade"])
 def test_passive_plans_are_varied_and_fit_their_scenario(name):
     arena, random = Arena(name), np.random.default_rng(0)

@@ -38,10 +38,13 @@ def test_a_narrowed_network_plays_a_plain_scenario_as_the_whole_one_does(ruleset
     assert_alike(Unexported(network, mix), Unexported(narrow, plain), name)
 
 
-@pytest.mark.parametrize(("ruleset", "name"), CASES)
-def test_a_network_that_adopts_a_file_plays_as_it_does(ruleset, name):
+@pytest.mark.parametrize(("width", "slot_width"), [(8, 8), (300, 70)])
+@pytest.mark.parametrize(("ruleset", "name"), CASES[::2])
+def test_a_network_that_adopts_a_file_plays_as_it_does(ruleset, name, width, slot_width):
     mix = ScenarioMix(f"generated:{ruleset}")
-    network = Trainer(mix, Settings(slot_width=48, start="champion")).learner.network
+    settings = Settings(width=width, slot_width=slot_width, start="champion")
+    network = Trainer(mix, settings).learner.network
+    assert len(network.trunk.weight) >= width
     assert_alike(Unexported(network, mix), champion_of(ruleset), name)
 
 
@@ -50,6 +53,7 @@ def test_a_champions_two_files_play_alike(ruleset, name):
     assert_alike(champion_of(ruleset), champion_of(ruleset, True), name)
 
 
-def test_a_run_cannot_start_from_a_network_of_another_size():
-    with pytest.raises(AffrayError, match=r"champion: .* --set slot_width=48"):
-        Trainer(ScenarioMix("duel"), Settings(start="champion"))
+def test_a_run_cannot_start_from_a_network_of_the_other_rule_set(tmp_path):
+    (file := tmp_path / "other.onnx").write_bytes(champion_of("percentile").model)
+    with pytest.raises(AffrayError, match=r"other.onnx: .* generated:raw:plain"):
+        Trainer(ScenarioMix("duel"), Settings(start=str(file)))
