@@ -122,7 +122,7 @@ class Trained:
     def chances_in(
         self, arena: Arena, batch: Fight, who: np.ndarray, rows: tuple[np.ndarray, np.ndarray]
     ) -> np.ndarray:
-        """For pairs of a fight and a combatant, whose observations and masks are `rows`."""
+        """For pairs of a fight and a member of one side. `rows` are observations and masks."""
         return self.chances(*rows, arena.slots, arena.features)
 
     def __call__(self, decision: Decision) -> list[int]:

@@ -27,7 +27,7 @@ from affray.experiments.solver.strategies import enter, prefer_attacks, tabulato
 from affray.experiments.solver.sweeps import Sweep, mix_of
 from affray.experiments.solver.tables import Table, plays_in
 from affray.experiments.solver.values import Play, evaluate
-from affray.policies.champion import Champion, Guided
+from affray.policies.champion import Advised, Champion
 from affray.policies.joint import set_choices
 from affray.policies.names import PolicyLike, name_of, resolve, sides_played
 from affray.policies.players import new_match
@@ -234,7 +234,7 @@ class Game:
         )
         earned = functools.partial(self.best_response, resolved)
         with ThreadPoolExecutor() as pool:  # a network is most of the work, and releases the GIL
-            apart = type(resolved) in (Trained, Guided, Champion)
+            apart = type(resolved) in (Trained, Advised, Champion)
             rewards = dict(zip(sides, (pool.map if apart else map)(earned, sides), strict=True))
         signs = dict(zip(self.arena.sides, (1, -1), strict=True))
         gains = {side: max(signs[side] * self.value - rewards[side], 0.0) for side in sides}

@@ -4,8 +4,9 @@ import numpy as np
 
 from affray.experiments.training.crowds import Crowd, has_crowd
 from affray.experiments.training.luck import ShapedEnv
-from affray.experiments.training.opponents import NETWORKS, Matchup, Rival, guessing, passive_plan
+from affray.experiments.training.opponents import NETWORKS, Matchup, Rival, passive_plan
 from affray.policies.advice import advice
+from affray.policies.guessing import guessing
 from affray.policies.layout import Columns, Layout
 from affray.rules.terms import MAX_SLOTS, NOBODY, Ending
 from affray.scenarios import Arena

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from affray.experiments.training.settings import SELF, Settings
+from affray.policies.guessing import guessing
 from affray.policies.names import DEFAULT, SCRIPTS, sides_played
 from affray.rules.errors import AffrayError
 from affray.rules.terms import Ground
@@ -75,11 +76,6 @@ class Record:
             1 if name == Rival.PASSIVE else _LEAST
         )  # most are easy, which hides the few that stall
         return float(np.clip(0.5 ** (np.mean(leads or 0) / _HALVING), least, _MOST))
-
-
-def guessing(arena: Arena) -> float:
-    """From 1 in a R.A.W duel to 0 at five a side, where one choice is lost in the others."""
-    return min(max((10 - len(arena.agents)) / 7, 0), 1) ** 2 * (arena.scenario.ruleset == "raw")
 
 
 def _league_shares(arena: Arena, settings: Settings, record: Record) -> list[tuple[Any, float]]:
