@@ -22,6 +22,7 @@ from affray.rules.terrain import NEAR
 from affray.scenarios import Arena
 
 _DETOUR = 2  # the most that a walk may exceed the distance by, and still be plain to see
+_PATIENCE = 10  # rounds. After these, only a blow on offer counts as being in touch.
 _ARMY = 16  # in a larger side, the network sees too little of the fight to be of any help
 _HEED, _POWER = 4, 5  # the advised action's chance is multiplied, and then all are raised
 
@@ -29,6 +30,7 @@ _HEED, _POWER = 4, 5  # the advised action's chance is multiplied, and then all 
 class _Columns(NamedTuple):
     bearings: np.ndarray  # of an observation, by trait and foe
     shots: np.ndarray  # the rest are flags, by action
+    attacks: np.ndarray
     running: np.ndarray
     terms: np.ndarray
 
@@ -39,17 +41,22 @@ def _columns(ruleset: str, slots: int, extras: int) -> _Columns:
     traits = ("dx", "dy", "walk", "active")
     bearings = [[features.index(f"foe:{k}.{trait}") for k in range(slots)] for trait in traits]
     words = [name.partition(":")[0] for name in actions]
-    kinds = [Kind.SHOOT], [Kind.FLEE], [Kind.SURRENDER, Kind.ACCEPT]
+    kinds = [Kind.SHOOT], [Kind.ATTACK], [Kind.FLEE], [Kind.SURRENDER, Kind.ACCEPT]
     flags = (np.isin(words, [kind.word for kind in some]) for some in kinds)
     return _Columns(np.array(bearings), *flags)
 
 
-def out_of_touch(arena: Arena, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+def out_of_touch(
+    arena: Arena, rounds: np.ndarray | int, observations: np.ndarray, masks: np.ndarray
+) -> np.ndarray:
     """By row: it has no shot, and no foe is a short and fairly straight walk away."""
     columns = _columns(arena.scenario.ruleset, arena.slots, arena.features)
     dx, dy, walk, active = observations.T[columns.bearings] / PER_CELL
     direct = walk <= np.minimum(np.maximum(abs(dx), abs(dy)) + _DETOUR, NEAR)
-    return ~((direct & (active > 0)).any(0) | masks[:, columns.shots].any(1))
+    close = np.where(
+        rounds > _PATIENCE, masks[:, columns.attacks].any(1), (direct & (active > 0)).any(0)
+    )
+    return ~(close | masks[:, columns.shots].any(1))
 
 
 def weigh(arena: Arena, chances: np.ndarray, advised: np.ndarray) -> np.ndarray:
@@ -75,7 +82,8 @@ class Advised(Trained):
         (observations, masks), advised = rows, advice(batch, who)
         chances = (np.arange(masks.shape[1]) == advised[:, None]).astype(np.float64)
         side = arena.members[int(who[0, 1]) in arena.members[1]]
-        if len(side) <= _ARMY and (near := ~out_of_touch(arena, *rows)).any():
+        rounds = batch.column("head")["round"][who[:, 0], 0]
+        if len(side) <= _ARMY and (near := ~out_of_touch(arena, rounds, *rows)).any():
             own = self.chances(observations[near], masks[near], arena.slots, arena.features)
             chances[near] = weigh(arena, own, advised[near])
         return chances

@@ -33,7 +33,14 @@ def duel(ruleset, rows, here, there):
 def test_a_foe_is_out_of_touch_past_twelve_steps_or_a_detour_of_two(rows, there, lost):
     match = new_match(Arena(duel("raw", rows, [0, 0], there)))
     match.reset(0)
-    assert out_of_touch(match.arena, *match.observe(0, 2)).tolist() == [lost, lost]
+    assert out_of_touch(match.arena, 10, *match.observe(0, 2)).tolist() == [lost, lost]
+
+
+@pytest.mark.parametrize(("there", "lost"), [(3, False), (4, True)])
+def test_after_round_ten_so_is_one_beyond_a_charge(there, lost):
+    match = new_match(Arena(duel("raw", ["." * 5], [0, 0], [there, 0])))
+    match.reset(0)
+    assert out_of_touch(match.arena, 11, *match.observe(0, 2)).tolist() == [lost, lost]
 
 
 @pytest.mark.parametrize("ruleset", CREATURES)
