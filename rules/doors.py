@@ -10,7 +10,7 @@ from affray.rules.charts import chart
 from affray.rules.events import Event, emit
 from affray.rules.extended import CHART, ExtendedFight, extension
 from affray.rules.fight import Fight
-from affray.rules.jit import Span, Term, clear, copy, hook, inlined, kernel, part
+from affray.rules.jit import Span, Term, clear, copy, hook, inlined, kernel, outlined, part
 from affray.rules.kinds import Kind, set_of
 from affray.rules.terms import NOBODY
 from affray.rules.terrain import (
@@ -78,7 +78,7 @@ def _in_reach(fight: ExtendedFight, a: int, b: int) -> bool:
     return can_step(fight, a, step_along(between["dx"], between["dy"]))
 
 
-@kernel
+@outlined
 def _chart_anew(fight: ExtendedFight, cell: int, start: int) -> None:
     ways, homeward = part(fight.charts, start, STRIDE), part(fight.charts, start + STRIDE, STRIDE)
     chart(fight, cell, ways, homeward, part(fight.charts, start + 2 * STRIDE, CHART - 2 * STRIDE))
@@ -90,7 +90,7 @@ def _mix(key: int, word: int) -> int:
     return key ^ key >> 32 & 0xFFFFFFFF
 
 
-@kernel
+@outlined
 def _look_up_chart(fight: ExtendedFight, cell: int) -> None:
     """The oldest chart makes way for a new one, but is retired sooner, since a rule may hold it."""
     latest, key, changed, words = fight.latest_charts[cell], 0, 0, len(fight.shut)
@@ -110,10 +110,6 @@ def _look_up_chart(fight: ExtendedFight, cell: int) -> None:
         _chart_anew(fight, cell, (made & room - 1) * CHART)
     latest["expires"] = entry["expires"]
     latest["start"] = (entry["expires"] + _HELD & room - 1) * CHART
-
-
-# These seldom run, so they are kept out of every kernel that looks at a window.
-_look_up_chart.largest = _chart_anew.largest = 0  # type: ignore[attr-defined]
 
 
 @inlined

@@ -6,7 +6,7 @@ from affray.rules.bodies import blocks, is_free, new_base
 from affray.rules.dice import Stream, pick
 from affray.rules.extended import ExtendedFight, extension, uses
 from affray.rules.fight import Fight
-from affray.rules.jit import Span, hook, inlined, kernel
+from affray.rules.jit import Span, hook, inlined, kernel, outlined
 from affray.rules.jit.lanes import (
     LANES,
     Lanes,
@@ -137,7 +137,7 @@ def _drop_the_dear(fight: ExtendedFight, start: int, steps: int, trail: int) -> 
                 fight.trail[cell] = 0
 
 
-@kernel
+@outlined
 def _best_cells(
     fight: Fight, side: int, start: int, goal: int, steps: int, keep: int, trail: int, radius: int
 ) -> int:
@@ -181,10 +181,6 @@ def _best_cells(
             fight.ties[count] = cell_at(fight, left, top + row) + lowest_bit(found)
             found, count = found & found - 1, count + 1
     return count
-
-
-# It is compiled once, and not into each caller.
-_best_cells.largest = 0  # type: ignore[attr-defined]
 
 
 @kernel

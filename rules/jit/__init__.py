@@ -3,7 +3,7 @@
 # ruff: noqa: F401
 from affray.rules.jit.bundle import Bundle, nth, scratch, state, table, whole_row
 from affray.rules.jit.cache import entry
-from affray.rules.jit.kernels import hook, inlined, kernel
+from affray.rules.jit.kernels import hook, inlined, kernel, outlined
 from affray.rules.jit.spans import (
     Record,
     Span,

@@ -128,7 +128,11 @@ def _compile(function: Callable[..., Any], kinds: tuple[types.Type, ...]) -> str
         elif not part.is_declaration:
             part.linkage = "internal"  # Numba's own names differ from process to process
     name, size = symbol, _size(code.get_function(symbol))
-    if kept and size > getattr(function, "largest", _LARGE) and not hasattr(function, "inlined"):
+    if (
+        kept
+        and (size > _LARGE or hasattr(function, "outlined"))
+        and not hasattr(function, "inlined")
+    ):
         code.get_function(symbol).name = name = machine_code.PREFIX + symbol
         _link_callees(code)
         made, size = machine_code.assemble(code), 0
@@ -202,6 +206,12 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that is always inlined, where the profile showed that it pays."""
     function.inlined = True  # type: ignore[attr-defined]
+    return kernel(function)
+
+
+def outlined[Function: Callable[..., Any]](function: Function) -> Function:
+    """A kernel that is compiled once and called, however small, such as one that seldom runs."""
+    function.outlined = True  # type: ignore[attr-defined]
     return kernel(function)
 
 

@@ -110,7 +110,7 @@ def second(bonus):
 with event.install_recorder("numba:compile") as compiles:
     chance = globals()[sys.argv[1]](0)
 names = {happening.data["dispatcher"].py_func.__name__ for _, happening in compiles.buffer}
-print(round(36 * chance), "ways_below" in names)
+print(round(36 * chance), "chance_to_reach" in names)
 """
 
 
@@ -119,7 +119,7 @@ def test_a_second_entry_links_the_kernels_that_another_process_compiled(tmp_path
         "1 True",
         "36 False",
     ]
-    (path,) = tmp_path.rglob("ways_below.*")
+    (path,) = tmp_path.rglob("chance_to_reach.*")
     path.write_bytes(path.read_bytes()[:-9])
     assert run(tmp_path, "first", program=SHARED + "# changed") == "1 True"
 
